@@ -1,0 +1,102 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "weir/output.h"
+#include "weir/rules.h"
+#include "weir/statistics.h"
+#include "weir/time.h"
+
+namespace weir {
+
+inline constexpr std::size_t kMaxLineBytes = std::size_t{4} << 20;
+inline constexpr std::size_t kMaxDepth = 128;
+
+struct EngineOptions {
+  enum class Input : std::uint8_t {
+    /// Senders are merged by watermark; what comes behind the clock is late.
+    streams,
+    /// Senders come one after another, and all their objects in time order. The wall clock plays no part.
+    sorted_files,
+  };
+
+  Input input = Input::streams;
+  unsigned workers = 1;  ///< 1 to 256.
+  std::uint64_t cascade = 1'000'000;
+  std::size_t chunk_bytes = std::size_t{128} << 10;  ///< How much a worker parses at once.
+  /// How much input may wait for order. Past it, the oldest is released early.
+  std::size_t hold_bytes = std::size_t{1} << 30;
+};
+
+struct SenderOptions {
+  std::string source;          ///< Groups statistics.
+  std::string name;            ///< A peer's address or a file's path, for rejects.
+  Duration reorder = kSecond;  ///< Counts as 0 if the rules name no `time`.
+  Duration idle = kSecond;     ///< Or kNever.
+  Duration future = 5 * kMinute;
+};
+
+/// With Input::sorted_files, an object was older than one before it. The engine has stopped.
+class OutOfOrder : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// One ordered stream of JSON lines: a connection, a UDP peer, a file. For one thread at a time.
+/// Destroying it ends the stream; a last line needs no newline. It must not outlive its engine.
+class Sender {
+ public:
+  virtual ~Sender() = default;
+
+  /// Copies bytes in, split anywhere. Never blocks. `now` is the wall clock.
+  virtual void send(std::string_view bytes, Time now) = 0;
+
+  /// True if there is room for more. If not, stop reading: `resume` is called once, from any thread, when
+  /// there is, unless the sender is destroyed first. Until then the sender does not count as quiet.
+  /// `resume` must be quick and must not call the engine.
+  [[nodiscard]] virtual bool has_room(std::function<void()> resume) = 0;
+};
+
+/// Runs a rule set on its own worker threads. It reads no clock for its results, and opens no file or socket.
+/// All members are thread-safe. Destroying it abandons what `finish` has not processed.
+class Engine {
+ public:
+  /// Fills the buffer with the next bytes, and gives their number: 0 at the end.
+  using Reader = std::function<std::size_t(std::span<char>)>;
+
+  /// `output` must outlive the engine.
+  Engine(Rules rules, const EngineOptions& options, Output& output);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// A sender holds the clock from `now` until it has sent something or is quiet.
+  std::unique_ptr<Sender> open(SenderOptions options, Time now);
+
+  /// Has the workers read one sender to its end, one call at a time, without a copy. The reader should
+  /// not wait for input. Returns when all is read; throws as `flush` does, and what the reader throws.
+  void read(SenderOptions options, const Reader& reader);
+
+  /// Tells the wall clock, so that quiet streams move on. Call it every few milliseconds, from the thread
+  /// that sends and only when that thread has had the chance to read what is waiting.
+  void tick(Time now);
+
+  /// Waits until all that was handed in is processed or held for order. Throws what stopped the engine.
+  void flush();
+
+  /// Ends the input: processes all that is held, then moves the clock on by `advance`. Throws as `flush`.
+  void finish(Duration advance = 0);
+
+  Statistics statistics() const;
+
+ private:
+  class Pipeline;
+  std::unique_ptr<Pipeline> pipeline_;
+};
+
+}  // namespace weir

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "weir/diagnostic.h"
+
+namespace weir {
+
+struct CheckedRules;
+struct Network;
+
+/// A compiled rule set. Immutable, cheap to copy, and safe to share between threads and engines.
+class Rules {
+ public:
+  /// Compiles files, and the `*.yaml` and `*.yml` of folders. Throws LoadError with every error found.
+  static Rules load(const std::vector<std::filesystem::path>& paths);
+  /// Compiles the text of one rule file, which diagnostics call `name`. Throws LoadError.
+  static Rules parse(std::string text, std::string name = "rules");
+  explicit Rules(CheckedRules checked);
+
+  /// In rule-set order. Records and statistics identify a rule by its index here.
+  std::vector<std::string> names() const;
+  const std::vector<Diagnostic>& warnings() const;
+
+  /// Internal forms, for weir's own tools.
+  const CheckedRules& checked() const { return *checked_; }
+  const Network& network() const { return *network_; }
+
+ private:
+  std::shared_ptr<const CheckedRules> checked_;
+  std::shared_ptr<const Network> network_;
+};
+
+}  // namespace weir

@@ -1,0 +1,14 @@
+file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp expr/*.cpp rules/*.cpp compiler/*.cpp rete/*.cpp pipeline/*.cpp)
+add_library(weir_engine STATIC ${engine_sources})
+add_library(weir::engine ALIAS weir_engine)
+target_compile_features(weir_engine PUBLIC cxx_std_20)
+target_include_directories(weir_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+# What code that includes the private headers needs.
+add_library(weir_internals INTERFACE)
+target_include_directories(weir_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(weir_internals SYSTEM INTERFACE ${concurrentqueue_INCLUDE_DIR})
+target_link_libraries(weir_internals INTERFACE
+  Threads::Threads Boost::headers absl::flat_hash_map absl::flat_hash_set absl::btree absl::strings absl::time
+  fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
+target_link_libraries(weir_engine PRIVATE weir_internals)

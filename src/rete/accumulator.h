@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "compiler/checked_rules.h"
+#include "expr/evaluator.h"
+
+namespace weir {
+
+/// One aggregate function over members that come and go. The result depends only on the members that are
+/// there and on their order, never on those that have left. No call costs time in proportion to the number
+/// of members, except reading a `collect`.
+class Accumulator {
+ public:
+  enum class Removal : std::uint8_t { never, oldest_first, any_order };
+
+  static std::unique_ptr<Accumulator> make(AggregateFunction function, double parameter, Removal removal);
+  virtual ~Accumulator() = default;
+
+  /// `value` is the member's argument, or `true` for `count()`. What it points to stays valid until the
+  /// member is removed. `order` rises from call to call. Null is skipped, and so is a value of the wrong
+  /// type, for which this returns false.
+  virtual bool add(std::uint64_t order, const Value& value) = 0;
+  /// Takes out what `add` was given, skipped or not.
+  virtual void remove(std::uint64_t order, const Value& value) = 0;
+  /// Takes out every member, and keeps memory for reuse.
+  virtual void clear() = 0;
+
+  /// May point into the members' values and the context's arena. Overflow is null, and counts as an error.
+  virtual Value result(Context& context) const = 0;
+};
+
+}  // namespace weir

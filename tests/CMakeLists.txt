@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED)
+
+# One program for each folder of tests/unit.
+file(GLOB suites CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(suite IN LISTS suites)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${suite}/*.cpp)
+  add_executable(${suite}_test ${sources})
+  target_link_libraries(${suite}_test PRIVATE weir_engine weir_internals GTest::gtest_main)
+  target_compile_definitions(${suite}_test PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  target_compile_options(${suite}_test PRIVATE -O0)
+  add_test(NAME ${suite} COMMAND ${suite}_test)
+endforeach()
