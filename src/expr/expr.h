@@ -10,6 +10,7 @@
 
 #include "core/field.h"
 #include "core/value.h"
+#include "expr/constant.h"
 
 namespace weir {
 
@@ -72,7 +73,7 @@ struct Expr {
   Op op = Op::constant;
   std::string name;
   Reference reference;
-  std::shared_ptr<const OwnedValue> constant;
+  std::shared_ptr<const Constant> constant;
   std::vector<ExprPtr> args;
   std::size_t offset = 0;  ///< Bytes into the text that it was parsed from.
 

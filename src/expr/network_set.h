@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/value.h"
+
+namespace weir {
+
+/// An IPv6 address. An IPv4 address is its mapped form, ::ffff:a.b.c.d.
+using IpAddress = unsigned __int128;
+
+struct IpRange {
+  IpAddress first = 0;
+  IpAddress last = 0;
+};
+
+std::optional<IpAddress> parse_ip_address(std::string_view text);
+
+/// The second argument of `inCidr`. Get it from `Constant::prepared`.
+class NetworkSet {
+ public:
+  /// One network or address, or a list of them. Throws std::invalid_argument with a message for the user.
+  explicit NetworkSet(const Value& networks);
+
+  bool contains(IpAddress address) const;
+  /// False for text that is no address.
+  bool matches(std::string_view text) const;
+  /// Exactly the addresses that it contains, ascending and disjoint.
+  std::span<const IpRange> ranges() const { return ranges_; }
+
+ private:
+  std::vector<IpRange> ranges_;
+};
+
+}  // namespace weir
