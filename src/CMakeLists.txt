@@ -12,3 +12,17 @@ target_link_libraries(weir_internals INTERFACE
   Threads::Threads Boost::headers absl::flat_hash_map absl::flat_hash_set absl::btree absl::strings absl::time
   fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
 target_link_libraries(weir_engine PRIVATE weir_internals)
+
+file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp)
+add_library(weir_daemon STATIC ${daemon_sources})
+target_compile_definitions(weir_daemon PUBLIC WEIR_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_ASIO_NO_DEPRECATED)
+target_link_libraries(weir_daemon PUBLIC weir_engine weir_internals PRIVATE spdlog::spdlog PkgConfig::prometheus)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(weir ${cli_sources})
+set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# The sanitizers bring their own allocator. mimalloc goes first, so that it is the one found.
+if(NOT WEIR_SANITIZE)
+  target_link_libraries(weir PRIVATE mimalloc)
+endif()
+target_link_libraries(weir PRIVATE weir_daemon CLI11::CLI11)

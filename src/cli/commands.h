@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "weir/time.h"
+
+// Each command is one function in its own file. main.cpp parses the command line into these structs, and
+// turns what a command throws into a message: LoadError and UsageError give `usage`, all else `failed`.
+
+namespace weir {
+
+enum class ExitStatus : std::uint8_t { done = 0, failed = 1, usage = 2, rejected_input = 3 };
+
+/// The command line asks for something that cannot be done.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct RunOptions {
+  std::filesystem::path config;  ///< If empty, the flags stand in for it.
+  std::vector<std::filesystem::path> rules;
+  std::string tcp;
+  std::string udp;
+  std::string metrics;
+  std::string state;
+  unsigned workers = 0;  ///< 0 if not given.
+};
+ExitStatus run_command(const RunOptions& options);
+
+struct ReplayOptions {
+  std::filesystem::path rules;
+  std::vector<std::string> files;  ///< None, or "-", for stdin.
+  unsigned workers = 1;
+  Duration advance = 0;
+  std::string unwrap;
+};
+ExitStatus replay_command(const ReplayOptions& options);
+
+struct TestOptions {
+  std::vector<std::filesystem::path> paths;
+  unsigned workers = 1;
+  std::filesystem::path junit;
+};
+ExitStatus test_command(const TestOptions& options);
+
+struct CheckOptions {
+  std::filesystem::path path;
+};
+ExitStatus check_command(const CheckOptions& options);
+
+}  // namespace weir
