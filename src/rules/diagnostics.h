@@ -19,6 +19,8 @@ class SourceText {
   const std::string& text() const { return text_; }
   /// From 1.
   int line_of(std::size_t offset) const;
+  /// The line that holds an offset, without its line end.
+  std::string_view line_at(std::size_t offset) const;
   std::size_t line_start(int line) const { return line_starts_[static_cast<std::size_t>(line - 1)]; }
 
  private:
@@ -41,6 +43,8 @@ class Diagnostics {
  public:
   /// At the error after this many, `error` throws LoadError.
   static constexpr std::size_t kMaxErrors = 200;
+  /// Later ones are dropped.
+  static constexpr std::size_t kMaxWarnings = 1000;
 
   void error(const SourcePosition& position, std::string message);
   void warning(const SourcePosition& position, std::string message);

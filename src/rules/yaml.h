@@ -38,11 +38,13 @@ struct YamlNode {
   Style style = Style::plain;
   bool in_flow = false;  ///< Written inside [ ] or { }.
   SourcePosition position;
-  std::size_t end = 0;                 ///< The offset after a scalar.
+  std::size_t end = 0;                 ///< The offset after a plain or quoted scalar.
   std::string_view text;               ///< The spelling of any scalar, without its quotes and escapes.
   std::span<const YamlNode> items;     ///< Of a list.
   std::span<const YamlEntry> entries;  ///< Of a map, in file order. Keys are scalars, and unique.
 
+  /// Nothing at all was written, not even `null`.
+  bool is_blank() const { return is_null() && text.empty(); }
   bool is_null() const { return kind == Kind::null; }
   bool is_scalar() const { return kind <= Kind::text; }
   bool is_list() const { return kind == Kind::list; }
@@ -65,7 +67,7 @@ using YamlRewrite = std::function<std::string(std::string_view text, const Sourc
 /// One parsed file. Moving it keeps its nodes and positions valid.
 class YamlFile {
  public:
-  static constexpr std::size_t kMaxBytes = std::size_t{64} << 20;
+  static constexpr std::size_t kMaxBytes = std::size_t{32} << 20;
   static constexpr std::size_t kMaxDepth = 128;
   /// What aliases may add to a file: nodes, and bytes of text.
   static constexpr std::size_t kMaxAliasNodes = 1'000'000;

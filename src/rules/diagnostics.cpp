@@ -1,0 +1,142 @@
+#include "rules/diagnostics.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kLongestQuotedLine = 2000;
+constexpr std::size_t kLongestComparedWord = 64;
+constexpr std::size_t kMostListedWords = 20;
+
+Diagnostic diagnostic_at(const SourcePosition& position, Diagnostic::Severity severity, std::string message) {
+  Diagnostic diagnostic{.severity = severity, .message = std::move(message)};
+  if (position.source == nullptr) return diagnostic;
+  const SourceText& source = *position.source;
+  diagnostic.file = source.name();
+  diagnostic.line = source.line_of(position.offset);
+  const std::string_view line = source.line_at(position.offset);
+  const std::string_view before = line.substr(0, position.offset - source.line_start(diagnostic.line));
+  diagnostic.column =
+      1 + static_cast<int>(std::ranges::count_if(before, [](char byte) { return (byte & 0xc0) != 0x80; }));
+  if (line.size() <= kLongestQuotedLine) diagnostic.source_line = line;
+  return diagnostic;
+}
+
+/// Files keep the order in which they first appear. An alias repeats its anchor's errors, so repeats go.
+void sort_by_place(std::vector<Diagnostic>& diagnostics) {
+  std::map<std::string, std::size_t> file_order;
+  for (const Diagnostic& diagnostic : diagnostics) file_order.emplace(diagnostic.file, file_order.size());
+  const auto place = [&](const Diagnostic& diagnostic) {
+    return std::tie(file_order.at(diagnostic.file), diagnostic.line, diagnostic.column, diagnostic.message);
+  };
+  std::ranges::sort(diagnostics, {}, place);
+  diagnostics.erase(std::ranges::unique(diagnostics, {}, place).begin(), diagnostics.end());
+}
+
+/// Insertions, deletions, changes and swaps of neighbours, ignoring case.
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return std::tolower(static_cast<unsigned char>(left[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(right[j - 1]));
+  };
+  const std::size_t width = right.size() + 1;
+  std::vector<std::size_t> table((left.size() + 1) * width);
+  const auto cost = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[i * width + j]; };
+  for (std::size_t i = 0; i <= left.size(); ++i) {
+    for (std::size_t j = 0; j <= right.size(); ++j) {
+      if (i == 0 || j == 0) {
+        cost(i, j) = i + j;
+        continue;
+      }
+      cost(i, j) =
+          std::min({cost(i - 1, j) + 1, cost(i, j - 1) + 1, cost(i - 1, j - 1) + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+        cost(i, j) = std::min(cost(i, j), cost(i - 2, j - 2) + 1);
+      }
+    }
+  }
+  return table.back();
+}
+
+}  // namespace
+
+SourceText::SourceText(std::string name, std::string text)
+    : name_(std::move(name)), text_(std::move(text)), line_starts_{0} {
+  for (std::size_t end = text_.find('\n'); end != std::string::npos; end = text_.find('\n', end + 1)) {
+    line_starts_.push_back(end + 1);
+  }
+}
+
+int SourceText::line_of(std::size_t offset) const {
+  return static_cast<int>(std::ranges::upper_bound(line_starts_, offset) - line_starts_.begin());
+}
+
+std::string_view SourceText::line_at(std::size_t offset) const {
+  const auto line = static_cast<std::size_t>(line_of(offset));
+  const std::size_t end = line < line_starts_.size() ? line_starts_[line] - 1 : text_.size();
+  return std::string_view(text_).substr(line_starts_[line - 1], end - line_starts_[line - 1]);
+}
+
+std::string to_string(const SourcePosition& position) {
+  if (position.source == nullptr) return {};
+  return position.source->name() + ':' + std::to_string(position.source->line_of(position.offset));
+}
+
+void Diagnostics::error(const SourcePosition& position, std::string message) {
+  add_error(diagnostic_at(position, Diagnostic::Severity::error, std::move(message)));
+}
+
+void Diagnostics::warning(const SourcePosition& position, std::string message) {
+  if (warnings_.size() == kMaxWarnings) return;
+  warnings_.push_back(diagnostic_at(position, Diagnostic::Severity::warning, std::move(message)));
+}
+
+void Diagnostics::file_error(std::string file, std::string message) {
+  add_error({.file = std::move(file), .message = std::move(message)});
+}
+
+void Diagnostics::add_error(Diagnostic diagnostic) {
+  if (errors_.size() < kMaxErrors) {
+    errors_.push_back(std::move(diagnostic));
+    return;
+  }
+  sort_by_place(errors_);
+  errors_.push_back(
+      {.file = diagnostic.file, .message = fmt::format("stopping after {} errors", kMaxErrors)});
+  throw LoadError(std::exchange(errors_, {}));
+}
+
+void Diagnostics::throw_if_errors() {
+  if (errors_.empty()) return;
+  sort_by_place(errors_);
+  throw LoadError(std::exchange(errors_, {}));
+}
+
+std::vector<Diagnostic> Diagnostics::take_warnings() {
+  sort_by_place(warnings_);
+  return std::exchange(warnings_, {});
+}
+
+std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
+  std::string_view nearest;
+  std::size_t best = std::min<std::size_t>((word.size() + 1) / 3, 3) + 1;
+  for (const std::string_view candidate : known) {
+    if (std::max(word.size(), candidate.size()) > kLongestComparedWord) continue;
+    if (const std::size_t distance = edit_distance(word, candidate); distance < best) {
+      best = distance;
+      nearest = candidate;
+    }
+  }
+  if (!nearest.empty()) return fmt::format("; did you mean '{}'?", nearest);
+  if (known.empty() || known.size() > kMostListedWords) return {};
+  return fmt::format("; the choices are: {}", fmt::join(known, ", "));
+}
+
+}  // namespace weir
