@@ -11,6 +11,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>) # Asio and moodycamel use fences.
 endif()
 
 include(cmake/dependencies.cmake)
