@@ -1,0 +1,10 @@
+file(GLOB generators CONFIGURE_DEPENDS generate/*.cpp)
+add_executable(bench_generate ${generators})
+target_link_libraries(bench_generate PRIVATE fmt::fmt)
+
+add_executable(bench_parse floor/parse.cpp)
+target_link_libraries(bench_parse PRIVATE simdjson::simdjson)
+
+add_executable(bench_receive floor/receive.cpp)
+
+add_custom_target(bench_tools DEPENDS bench_generate bench_parse bench_receive)

@@ -1,0 +1,92 @@
+"""Measures weir, and checks the records of every run. See docs/performance.md."""
+
+import argparse
+import subprocess
+import textwrap
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from . import daemon_rows, manners, replay_rows
+from .context import ROOT, Context, Failure
+from .workload import FIVE
+
+Rows = dict[str, Callable[[Context], None]]
+
+GROUPS: dict[str, Rows] = {
+    "core": {name: partial(replay_rows.core, name) for name in FIVE},
+    "daemon": {
+        **{f"tcp-{name}": partial(daemon_rows.tcp, name) for name in FIVE},
+        "udp": daemon_rows.udp,
+        "latency": daemon_rows.latency,
+        "idle": daemon_rows.idle,
+    },
+    "rules": {
+        f"rules-{kind}": partial(replay_rows.many_rules, kind) for kind in ("filter", "contains", "regex")
+    },
+    "memory": {f"memory-{kind}": partial(replay_rows.memory, kind) for kind in ("event", "wait", "entity")},
+    "width": {
+        **{name: partial(replay_rows.width, name) for name in replay_rows.WIDTH},
+        "journald": replay_rows.journald,
+        "connections": daemon_rows.connections,
+        "manners": manners.manners,
+    },
+}
+ROWS = {name: row for rows in GROUPS.values() for name, row in rows.items()}
+SELECTIONS = {
+    **{name: {name: row} for name, row in ROWS.items()},
+    **GROUPS,
+    "all": {name: row for group, rows in GROUPS.items() if group != "peers" for name, row in rows.items()},
+}
+
+
+def _arguments() -> argparse.Namespace:
+    listing = "\n".join(
+        textwrap.fill(
+            " ".join(rows),
+            100,
+            initial_indent=f"  {group:<8}",
+            subsequent_indent=" " * 10,
+            break_on_hyphens=False,
+        )
+        for group, rows in GROUPS.items()
+    )
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog=f"groups and their rows (`all` is every group but peers):\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", default=["core"], metavar="NAME", help="rows or groups (core)")
+    parser.add_argument("--events", type=int, default=3_000_000, help="in a full-size stream (%(default)s)")
+    parser.add_argument("--repeats", type=int, default=5, help="runs to take the best of (%(default)s)")
+    parser.add_argument("--commands", action="store_true", help="print each command, to profile it")
+    parser.add_argument("--build", type=Path, default=ROOT / "build" / "release", help="the build to measure")
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in SELECTIONS]:
+        parser.error(f"there is no row or group named {unknown[0]}; --help lists them")
+    if arguments.events < 20_000 or arguments.repeats < 1:
+        parser.error("--events must be at least 20000, and --repeats at least 1")
+    return arguments
+
+
+def main() -> int:
+    arguments = _arguments()
+    context = Context(arguments.build.resolve(), arguments.events, arguments.repeats, arguments.commands)
+    context.folder.mkdir(parents=True, exist_ok=True)
+    if subprocess.run(["cmake", "--build", context.build, "--target", "bench_tools"]).returncode != 0:
+        return 1
+    failed = []
+    for name, row in {
+        name: row for chosen in arguments.names for name, row in SELECTIONS[chosen].items()
+    }.items():
+        print(f"\n{name}", flush=True)
+        try:
+            row(context)
+        except (Failure, OSError) as failure:
+            print(f"  FAILED: {failure}")
+            failed.append(name)
+        context.save()
+    missed = [row for row, figures in context.figures.items() if any(figure.missed for figure in figures)]
+    print(f"\nMissed a target: {', '.join(missed) or 'none'}\nFailed: {', '.join(failed) or 'none'}")
+    return 1 if failed else 0
