@@ -1,0 +1,107 @@
+#include "rete/alpha_estimates.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "rete/alpha_index.h"
+
+namespace weir {
+namespace {
+
+using Kind = AlphaTest::Kind;
+
+/// A longer list stays in its one shared set, rather than be copied into an index.
+constexpr std::size_t kMostIndexedKeys = 4096;
+constexpr double kLikely = 0.9;
+
+double chance_of_text(std::string_view text) {
+  constexpr double kChanceOfByte = 0.5;
+  constexpr double kLeast = 0.005;
+  return std::max(std::pow(kChanceOfByte, text.size()), kLeast);
+}
+
+double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& subjects) {
+  constexpr double kChanceOfKey = 0.01;
+  constexpr double kChanceOfBound = 0.3;
+  double sum = 0;
+  switch (test.kind) {
+    case Kind::range:
+      return std::isinf(test.low) || std::isinf(test.high) ? kChanceOfBound : kChanceOfBound * kChanceOfBound;
+    case Kind::substring:
+      for (const std::uint32_t literal : test.literals)
+        sum += chance_of_text(subjects[test.subject].substrings.literal(literal).text);
+      return sum;
+    case Kind::prefix:
+    case Kind::suffix:
+      for (const Value& affix : one_or_many(**test.constant)) sum += 2 * chance_of_text(affix.text());
+      return sum;
+    default:
+      const Value& constant = **test.constant;
+      if (constant.is_null() || constant.kind() == Value::Kind::boolean) return 0.5;
+      return kChanceOfKey * std::sqrt(AlphaIndex::key_count(test));
+  }
+}
+
+AlphaEstimate estimate_atom(TestId id, const AlphaTests& all) {
+  const AlphaTest& test = all.tests[id];
+  const double chance = std::min(chance_of_atom(test, all.subjects), kLikely);
+  const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
+  const double cost = is_plain ? 1 : test.kind == Kind::prefix || test.kind == Kind::suffix ? 2 : 6;
+  // `null in x` never holds, though a hash would find it.
+  const bool seeks_null = test.kind == Kind::holder && (**test.constant).is_null();
+  if (seeks_null || AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
+  return {chance, cost, {id}, chance, test.kind != Kind::range};
+}
+
+AlphaEstimate estimate_all_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
+  AlphaEstimate all;
+  for (const TestId id : test.parts) {
+    const AlphaEstimate& part = earlier[id];
+    all.cost += all.chance * part.cost;
+    all.chance *= part.chance;
+    if (!part.cover.empty() && part.cover_chance < all.cover_chance) {
+      all.cover = part.cover;
+      all.cover_chance = part.cover_chance;
+    }
+  }
+  return all;
+}
+
+AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
+  AlphaEstimate any{0, 1, {}, 0, true};
+  bool covered = true;
+  for (const TestId id : test.parts) {
+    const AlphaEstimate& part = earlier[id];
+    any.cost += part.cost;
+    any.chance = std::min(any.chance + part.chance, kLikely);
+    any.cover_chance = std::min(any.cover_chance + part.cover_chance, kLikely);
+    any.cover.insert(any.cover.end(), part.cover.begin(), part.cover.end());
+    any.cover_is_exact = any.cover_is_exact && part.cover_is_exact;
+    covered = covered && !part.cover.empty();
+  }
+  return covered ? any : AlphaEstimate{any.chance, any.cost};
+}
+
+}  // namespace
+
+std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all) {
+  constexpr double kCostOfUnknown = 20;
+  std::vector<AlphaEstimate> estimates;
+  for (TestId id = 0; id < all.tests.size(); ++id) {
+    const AlphaTest& test = all.tests[id];
+    if (test.is_indexable()) {
+      estimates.push_back(estimate_atom(id, all));
+    } else if (test.kind == Kind::all_of) {
+      estimates.push_back(estimate_all_of(test, estimates));
+    } else if (test.kind == Kind::any_of) {
+      estimates.push_back(estimate_any_of(test, estimates));
+    } else if (test.kind == Kind::negation) {
+      estimates.push_back({kLikely, estimates[test.parts[0]].cost});
+    } else {
+      estimates.push_back({0.5, kCostOfUnknown});
+    }
+  }
+  return estimates;
+}
+
+}  // namespace weir

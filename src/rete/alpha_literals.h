@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir {
+
+/// Text to look for, which is never empty.
+struct SearchLiteral {
+  std::string text;
+  /// Then it is ASCII, and is found in any case, as RE2 folds it.
+  bool caseless = false;
+};
+
+/// Literals of which at least one is needed.
+using LiteralChoice = std::vector<SearchLiteral>;
+
+/// Choices that every text must satisfy in which a valid RE2 pattern is found. There may be none.
+/// RE2's own prefilter gives much the same, but only by compiling the pattern a second time.
+std::vector<LiteralChoice> required_literals(std::string_view regex);
+
+}  // namespace weir

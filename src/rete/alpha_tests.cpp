@@ -1,0 +1,272 @@
+#include "rete/alpha_tests.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "core/number.h"
+
+namespace weir {
+namespace {
+
+using Kind = AlphaTest::Kind;
+
+/// An expression of two operands, of which just one is a constant.
+struct Comparison {
+  ExprPtr expr;
+  std::size_t subject_place = 0;
+
+  static std::optional<Comparison> of(const ExprPtr& expr) {
+    const bool compares = (expr->op >= Op::equal && expr->op <= Op::in) || expr->op == Op::call;
+    if (!compares || expr->args.size() != 2) return std::nullopt;
+    const bool constant_first = expr->args[0]->op == Op::constant;
+    if (constant_first == (expr->args[1]->op == Op::constant)) return std::nullopt;
+    return Comparison{expr, constant_first ? 1U : 0U};
+  }
+
+  const ExprPtr& subject() const { return expr->args[subject_place]; }
+  const Expr& constant() const { return *expr->args[1 - subject_place]; }
+  bool is_bound() const {
+    return expr->op >= Op::less && expr->op <= Op::greater_equal && constant().value().is_number();
+  }
+  bool is_upper_bound() const { return (expr->op <= Op::less_equal) == (subject_place == 0); }
+  bool calls(std::string_view name) const {
+    return expr->op == Op::call && expr->name == name && subject_place == 0;
+  }
+  /// Whether the constant is one or more texts, none of them empty.
+  bool has_patterns() const {
+    const auto patterns = one_or_many(constant().value());
+    const auto is_pattern = [](const Value& value) { return value.is_text() && !value.text().empty(); };
+    return !patterns.empty() && std::ranges::all_of(patterns, is_pattern);
+  }
+  ExprPtr with(std::size_t place, ExprPtr operand) const {
+    auto changed = std::make_shared<Expr>(*expr);
+    changed->args[place] = std::move(operand);
+    return changed;
+  }
+  ExprPtr on_register() const { return with(subject_place, make_reference({})); }
+};
+
+Location first_register(const Reference& /*reference*/) { return {Location::In::registers, 0}; }
+
+class AlphaTestFinder {
+ public:
+  explicit AlphaTestFinder(const Locator& locate) : locate_(locate) {}
+
+  void add_filter(const std::vector<ExprPtr>& filter) {
+    std::vector<ExprPtr> operands;
+    for (const ExprPtr& expr : filter) std::ranges::move(conjuncts(expr), std::back_inserter(operands));
+    result_.filters.push_back(conjunction(operands));
+  }
+
+  AlphaTests finish() && {
+    for (std::size_t i = 0; i < sought_.size(); ++i)
+      result_.subjects[i].substrings = SubstringFinder(std::move(sought_[i].literals));
+    return std::move(result_);
+  }
+
+ private:
+  struct Sought {
+    std::vector<SearchLiteral> literals;
+    absl::flat_hash_map<std::pair<std::string, bool>, std::uint32_t> indexes;
+  };
+
+  /// The bounds on one subject become one range, which is far more selective than either.
+  std::vector<TestId> conjunction(const std::vector<ExprPtr>& operands) {
+    std::vector<TestId> parts;
+    std::map<std::uint32_t, std::vector<Comparison>> bounds;
+    for (const ExprPtr& operand : operands) {
+      if (const auto comparison = Comparison::of(operand); comparison && comparison->is_bound()) {
+        bounds[subject(comparison->subject())].push_back(*comparison);
+      } else {
+        append_flat(Kind::all_of, test(operand), parts);
+      }
+    }
+    for (const auto& [id, comparisons] : bounds) parts.push_back(range(id, comparisons));
+    return distinct(std::move(parts));
+  }
+
+  void add_disjuncts(const ExprPtr& expr, std::vector<TestId>& parts) {
+    if (expr->op != Op::logical_or) return append_flat(Kind::any_of, test(expr), parts);
+    for (const ExprPtr& operand : expr->args) add_disjuncts(operand, parts);
+  }
+
+  void append_flat(Kind kind, TestId id, std::vector<TestId>& parts) const {
+    const AlphaTest& part = result_.tests[id];
+    if (part.kind != kind) return parts.push_back(id);
+    parts.insert(parts.end(), part.parts.begin(), part.parts.end());
+  }
+
+  static std::vector<std::uint32_t> distinct(std::vector<std::uint32_t> ids) {
+    std::ranges::sort(ids);
+    ids.erase(std::ranges::unique(ids).begin(), ids.end());
+    return ids;
+  }
+
+  TestId test(const ExprPtr& expr) {
+    if (expr->op == Op::logical_and) return combine(Kind::all_of, conjunction(conjuncts(expr)));
+    if (expr->op == Op::logical_not) return combine(Kind::negation, {test(expr->args[0])});
+    if (expr->op == Op::logical_or) {
+      std::vector<TestId> parts;
+      add_disjuncts(expr, parts);
+      return combine(Kind::any_of, distinct(std::move(parts)));
+    }
+    const auto comparison = Comparison::of(expr);
+    if (comparison && expr->op == Op::not_equal)
+      return combine(Kind::negation, {test(make_expr(Op::equal, expr->args))});
+    if (comparison && comparison->is_bound()) return range(subject(comparison->subject()), {*comparison});
+    return remember(signature(*expr), [&] {
+      return comparison ? compared(*comparison) : add({.evaluator = Evaluator(expr, locate_)});
+    });
+  }
+
+  TestId compared(const Comparison& comparison) {
+    const Op op = comparison.expr->op;
+    if (op == Op::equal) return atom(Kind::equal, comparison);
+    if (op == Op::in && comparison.subject_place == 1) return atom(Kind::holder, comparison);
+    if (op == Op::in && comparison.constant().value().is_list()) return atom(Kind::among, comparison);
+    if (comparison.calls("inCidr")) return atom(Kind::network, comparison);
+    if (comparison.calls("inDomain")) return atom(Kind::domain, comparison);
+    if (comparison.has_patterns()) {
+      if (comparison.calls("startsWith")) return atom(Kind::prefix, comparison);
+      if (comparison.calls("endsWith")) return atom(Kind::suffix, comparison);
+      if (comparison.calls("matches") || comparison.calls("glob")) return guarded(comparison);
+      if (comparison.calls("contains")) {
+        LiteralChoice literals;
+        for (const Value& text : one_or_many(comparison.constant().value()))
+          literals.push_back({std::string(text.text())});
+        return substring(subject(comparison.subject()), literals);
+      }
+    }
+    return atom(Kind::on_subject, comparison);
+  }
+
+  TestId atom(Kind kind, const Comparison& comparison) {
+    AlphaTest test{kind, subject(comparison.subject()), comparison.constant().constant,
+                   Evaluator(comparison.on_register(), first_register)};
+    if ((kind == Kind::prefix || kind == Kind::suffix) && (**test.constant).is_list()) {
+      std::vector<AffixTrie::Entry> entries;
+      for (const Value& affix : (**test.constant).list()) entries.push_back({std::string(affix.text())});
+      test.affixes = std::make_unique<AffixTrie>(test.side(), std::move(entries));
+    }
+    return add(std::move(test));
+  }
+
+  /// A regex or a glob, behind the cheaper tests that it implies.
+  TestId guarded(const Comparison& comparison) {
+    const Value& pattern = comparison.constant().value();
+    std::vector<TestId> parts;
+    if (pattern.is_list()) {
+      for (const Value& one : pattern.list()) parts.push_back(test(comparison.with(1, make_constant(one))));
+      return combine(Kind::any_of, std::move(parts));
+    }
+    const std::string text(pattern.text());
+    if (comparison.calls("matches")) {
+      for (const LiteralChoice& choice : required_literals(text))
+        parts.push_back(substring(subject(comparison.subject()), choice));
+    } else {
+      const std::vector<std::string> pieces = absl::StrSplit(text, absl::ByAnyChar("*?"));
+      for (std::size_t i = 0; i < pieces.size(); ++i) {
+        if (pieces[i].size() < 2) continue;
+        const char* const function = i == 0 ? "startsWith" : i + 1 == pieces.size() ? "endsWith" : "contains";
+        const ExprPtr piece = make_constant(Value::of_text(pieces[i]));
+        parts.push_back(test(make_expr(Op::call, {comparison.subject(), piece}, function)));
+      }
+    }
+    parts.push_back(atom(Kind::on_subject, comparison));
+    return combine(Kind::all_of, std::move(parts));
+  }
+
+  TestId substring(std::uint32_t subject, const LiteralChoice& choice) {
+    Sought& sought = sought_[subject];
+    std::vector<std::uint32_t> literals;
+    for (const SearchLiteral& literal : choice) {
+      const auto [entry, is_new] =
+          sought.indexes.try_emplace({literal.text, literal.caseless}, sought.literals.size());
+      if (is_new) sought.literals.push_back(literal);
+      literals.push_back(entry->second);
+    }
+    literals = distinct(std::move(literals));
+    return remember(key_of(Kind::substring, subject, literals), [&] {
+      return add({.kind = Kind::substring, .subject = subject, .literals = std::move(literals)});
+    });
+  }
+
+  TestId range(std::uint32_t subject, const std::vector<Comparison>& bounds) {
+    std::string key = key_of(Kind::range, subject, {});
+    for (const Comparison& bound : bounds) key += signature(*bound.expr) + '\0';
+    return remember(key, [&] {
+      AlphaTest test{Kind::range, subject};
+      ExprPtr all;
+      for (const Comparison& bound : bounds) {
+        const double limit = to_real(bound.constant().value());
+        if (bound.is_upper_bound()) {
+          test.high = std::min(test.high, limit);
+        } else {
+          test.low = std::max(test.low, limit);
+        }
+        all = all ? make_expr(Op::logical_and, {all, bound.on_register()}) : bound.on_register();
+      }
+      test.evaluator = Evaluator(all, first_register);
+      return add(std::move(test));
+    });
+  }
+
+  TestId combine(Kind kind, std::vector<TestId> parts) {
+    if (parts.size() == 1 && kind != Kind::negation) return parts[0];
+    return remember(key_of(kind, 0, parts), [&] { return add({.kind = kind, .parts = std::move(parts)}); });
+  }
+
+  /// Unlike any signature, which is text.
+  static std::string key_of(Kind kind, std::uint32_t subject, std::span<const std::uint32_t> ids) {
+    std::string key{'\0', static_cast<char>(kind)};
+    key.append(reinterpret_cast<const char*>(&subject), sizeof subject);
+    return key.append(reinterpret_cast<const char*>(ids.data()), ids.size_bytes());
+  }
+
+  template <class Make>
+  TestId remember(std::string key, const Make& make) {
+    if (const auto known = test_ids_.find(key); known != test_ids_.end()) return known->second;
+    const TestId id = make();
+    test_ids_.emplace(std::move(key), id);
+    return id;
+  }
+
+  TestId add(AlphaTest test) {
+    result_.tests.push_back(std::move(test));
+    return static_cast<TestId>(result_.tests.size() - 1);
+  }
+
+  std::uint32_t subject(const ExprPtr& expr) {
+    const auto [entry, is_new] = subject_ids_.try_emplace(signature(*expr), result_.subjects.size());
+    if (is_new) {
+      const auto name = [](const Reference& reference) -> std::string {
+        if (reference.part == Reference::Part::time) return "time(this)";
+        return reference.field.path.empty() ? "this" : reference.field.path;
+      };
+      const auto slot = expr->op == Op::reference ? locate_(expr->reference).index : AlphaSubject::kComputed;
+      result_.subjects.push_back({slot, Evaluator(expr, locate_), to_string(*expr, name)});
+      sought_.emplace_back();
+    }
+    return entry->second;
+  }
+
+  const Locator& locate_;
+  AlphaTests result_;
+  std::vector<Sought> sought_;  ///< For each subject.
+  absl::flat_hash_map<std::string, TestId> test_ids_;
+  absl::flat_hash_map<std::string, std::uint32_t> subject_ids_;
+};
+
+}  // namespace
+
+AlphaTests find_alpha_tests(const std::vector<std::vector<ExprPtr>>& filters, const Locator& locate) {
+  AlphaTestFinder finder(locate);
+  for (const auto& filter : filters) finder.add_filter(filter);
+  return std::move(finder).finish();
+}
+
+}  // namespace weir
