@@ -1,0 +1,209 @@
+#include <absl/container/btree_set.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/number.h"
+#include "rete/aggregate_kinds.h"
+
+namespace weir {
+namespace {
+
+/// The value as `min` and `max` take it, or null.
+Value to_rankable(const Value& value) {
+  if (const Value number = to_number(value); !number.is_null()) return number;
+  const bool has_order =
+      value.is_text() || value.kind() == Value::Kind::time || value.kind() == Value::Kind::duration;
+  return has_order ? value : Value();
+}
+
+/// Whether the left member is the better answer. Among values that cannot be compared, numbers come first,
+/// then times, durations and text, so a stray 'n/a' does not become the largest amount.
+struct Outranks {
+  bool largest = false;
+
+  static Value::Kind sort_of(const Value& value) {
+    return value.is_number() ? Value::Kind::integer : std::min(value.kind(), Value::Kind::short_text);
+  }
+
+  static std::weak_ordering order(const Value& left, const Value& right) {
+    if (left.is_number()) return compare_numbers(left, right);
+    if (left.is_text()) return left.text() <=> right.text();
+    return left.integer() <=> right.integer();
+  }
+
+  bool operator()(const OrderedValue& left, const OrderedValue& right) const {
+    if (sort_of(left.value) != sort_of(right.value)) return sort_of(left.value) < sort_of(right.value);
+    const std::weak_ordering by_value = order(left.value, right.value);
+    return std::is_eq(by_value) ? left.order < right.order : std::is_gt(by_value) == largest;
+  }
+};
+
+/// Members that leave in any order, best first.
+class RankedSet {
+ public:
+  explicit RankedSet(bool largest) : members_(Outranks{largest}) {}
+
+  std::size_t size() const { return members_.size(); }
+  const OrderedValue& best() const { return *members_.begin(); }
+  void add(const OrderedValue& member) { members_.insert(member); }
+  void remove_best() { members_.erase(members_.begin()); }
+  bool remove(const OrderedValue& member) { return members_.erase(member) != 0; }
+  void clear() { members_.clear(); }
+
+ private:
+  absl::btree_set<OrderedValue, Outranks> members_;
+};
+
+/// Members of which only the best ever leaves.
+class RankedHeap {
+ public:
+  explicit RankedHeap(bool largest) : is_worse_{{largest}} {}
+
+  std::size_t size() const { return members_.size(); }
+  const OrderedValue& best() const { return members_.front(); }
+  void add(const OrderedValue& member) {
+    members_.push_back(member);
+    std::ranges::push_heap(members_, is_worse_);
+  }
+  void remove_best() {
+    std::ranges::pop_heap(members_, is_worse_);
+    members_.pop_back();
+  }
+  static bool remove(const OrderedValue& /*member*/) { return false; }
+  void clear() { members_.clear(); }
+
+ private:
+  struct IsWorse {
+    Outranks outranks;
+    bool operator()(const OrderedValue& worse, const OrderedValue& better) const {
+      return outranks(better, worse);
+    }
+  } is_worse_;
+  std::vector<OrderedValue> members_;
+};
+
+/// Members that leave oldest first. One that a newer member outranks can never be the best, and is dropped.
+class RankedQueue {
+ public:
+  explicit RankedQueue(bool largest) : outranks_{largest} {}
+
+  std::size_t size() const { return queue_.members().size(); }
+  const OrderedValue& best() const { return queue_.members().front(); }
+  void add(const OrderedValue& member) {
+    while (size() != 0 && outranks_(member, queue_.members().back())) queue_.pop_back();
+    queue_.push_back(member);
+  }
+  void remove(const OrderedValue& member) { queue_.retire(member.order); }
+  void clear() { queue_.clear(); }
+
+ private:
+  Outranks outranks_;
+  MemberQueue queue_;
+};
+
+/// Members that never leave.
+class RankedBest {
+ public:
+  explicit RankedBest(bool largest) : outranks_{largest} {}
+
+  std::size_t size() const { return best_.value.is_null() ? 0 : 1; }
+  const OrderedValue& best() const { return best_; }
+  void add(const OrderedValue& member) {
+    if (size() == 0 || outranks_(member, best_)) best_ = member;
+  }
+  static void remove(const OrderedValue& /*member*/) {}
+  void clear() { best_ = {}; }
+
+ private:
+  Outranks outranks_;
+  OrderedValue best_;
+};
+
+template <class Ranked>
+class ExtremeAccumulator final : public Accumulator {
+ public:
+  explicit ExtremeAccumulator(bool largest) : members_(largest) {}
+
+  bool add(std::uint64_t order, const Value& value) override {
+    const Value rankable = to_rankable(value);
+    if (rankable.is_null()) return value.is_null();
+    members_.add({rankable, order});
+    return true;
+  }
+  void remove(std::uint64_t order, const Value& value) override {
+    if (const Value rankable = to_rankable(value); !rankable.is_null()) members_.remove({rankable, order});
+  }
+  void clear() override { members_.clear(); }
+  Value result(Context& /*context*/) const override {
+    return members_.size() == 0 ? Value() : members_.best().value;
+  }
+
+ private:
+  Ranked members_;
+};
+
+/// Keeps the members up to the wanted rank apart from those above it.
+template <class Ranked>
+class PercentileAccumulator final : public Accumulator {
+ public:
+  explicit PercentileAccumulator(double percent) : percent_(percent) {}
+
+  bool add(std::uint64_t order, const Value& value) override {
+    const Value number = to_number(value);
+    if (number.is_null()) return value.is_null();
+    const bool is_above = lower_.size() != 0 && std::is_gt(compare_numbers(number, lower_.best().value));
+    (is_above ? upper_ : lower_).add({number, order});
+    balance();
+    return true;
+  }
+  void remove(std::uint64_t order, const Value& value) override {
+    const Value number = to_number(value);
+    if (number.is_null()) return;
+    if (!lower_.remove({number, order})) upper_.remove({number, order});
+    balance();
+  }
+  void clear() override {
+    lower_.clear();
+    upper_.clear();
+  }
+  Value result(Context& /*context*/) const override {
+    return lower_.size() == 0 ? Value() : lower_.best().value;
+  }
+
+ private:
+  void balance() {
+    // 99.9 is a little more than that as a double, yet its rank among 1,000 is 999.
+    constexpr double kBelowRounding = 1 - 1e-15;
+    const std::size_t count = lower_.size() + upper_.size();
+    const double rank = std::ceil(percent_ * static_cast<double>(count) / 100 * kBelowRounding);
+    const std::size_t wanted = std::min(static_cast<std::size_t>(std::max(rank, 1.0)), count);
+    while (lower_.size() != wanted) {
+      const bool too_many = lower_.size() > wanted;
+      Ranked& from = too_many ? lower_ : upper_;
+      (too_many ? upper_ : lower_).add(from.best());
+      from.remove_best();
+    }
+  }
+
+  double percent_;
+  Ranked lower_{true};
+  Ranked upper_{false};
+};
+
+}  // namespace
+
+std::unique_ptr<Accumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal) {
+  using enum Accumulator::Removal;
+  if (removal == never) return std::make_unique<ExtremeAccumulator<RankedBest>>(largest);
+  if (removal == oldest_first) return std::make_unique<ExtremeAccumulator<RankedQueue>>(largest);
+  return std::make_unique<ExtremeAccumulator<RankedSet>>(largest);
+}
+
+std::unique_ptr<Accumulator> make_percentile_accumulator(double percent, Accumulator::Removal removal) {
+  if (removal == Accumulator::Removal::never)
+    return std::make_unique<PercentileAccumulator<RankedHeap>>(percent);
+  return std::make_unique<PercentileAccumulator<RankedSet>>(percent);
+}
+
+}  // namespace weir
