@@ -3,16 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <tuple>
 #include <utility>
+
+#include "core/suggest.h"
 
 namespace weir {
 namespace {
 
 constexpr std::size_t kLongestQuotedLine = 2000;
-constexpr std::size_t kLongestComparedWord = 64;
 constexpr std::size_t kMostListedWords = 20;
 
 Diagnostic diagnostic_at(const SourcePosition& position, Diagnostic::Severity severity, std::string message) {
@@ -38,31 +38,6 @@ void sort_by_place(std::vector<Diagnostic>& diagnostics) {
   };
   std::ranges::sort(diagnostics, {}, place);
   diagnostics.erase(std::ranges::unique(diagnostics, {}, place).begin(), diagnostics.end());
-}
-
-/// Insertions, deletions, changes and swaps of neighbours, ignoring case.
-std::size_t edit_distance(std::string_view left, std::string_view right) {
-  const auto same = [&](std::size_t i, std::size_t j) {
-    return std::tolower(static_cast<unsigned char>(left[i - 1])) ==
-           std::tolower(static_cast<unsigned char>(right[j - 1]));
-  };
-  const std::size_t width = right.size() + 1;
-  std::vector<std::size_t> table((left.size() + 1) * width);
-  const auto cost = [&](std::size_t i, std::size_t j) -> std::size_t& { return table[i * width + j]; };
-  for (std::size_t i = 0; i <= left.size(); ++i) {
-    for (std::size_t j = 0; j <= right.size(); ++j) {
-      if (i == 0 || j == 0) {
-        cost(i, j) = i + j;
-        continue;
-      }
-      cost(i, j) =
-          std::min({cost(i - 1, j) + 1, cost(i, j - 1) + 1, cost(i - 1, j - 1) + (same(i, j) ? 0 : 1)});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
-        cost(i, j) = std::min(cost(i, j), cost(i - 2, j - 2) + 1);
-      }
-    }
-  }
-  return table.back();
 }
 
 }  // namespace
@@ -125,16 +100,7 @@ std::vector<Diagnostic> Diagnostics::take_warnings() {
 }
 
 std::string suggestion(std::string_view word, std::span<const std::string_view> known) {
-  std::string_view nearest;
-  std::size_t best = std::min<std::size_t>((word.size() + 1) / 3, 3) + 1;
-  for (const std::string_view candidate : known) {
-    if (std::max(word.size(), candidate.size()) > kLongestComparedWord) continue;
-    if (const std::size_t distance = edit_distance(word, candidate); distance < best) {
-      best = distance;
-      nearest = candidate;
-    }
-  }
-  if (!nearest.empty()) return fmt::format("; did you mean '{}'?", nearest);
+  if (std::string nearest = did_you_mean(word, known); !nearest.empty()) return nearest;
   if (known.empty() || known.size() > kMostListedWords) return {};
   return fmt::format("; the choices are: {}", fmt::join(known, ", "));
 }

@@ -63,7 +63,7 @@ class Diagnostics {
   std::vector<Diagnostic> warnings_;
 };
 
-/// The end of a message about an unknown word: "; did you mean 'x'?", else a short list of the known words,
+/// The end of a message about an unknown word: "; did you mean `x`?", else a short list of the known words,
 /// else nothing.
 std::string suggestion(std::string_view word, std::span<const std::string_view> known);
 

@@ -93,7 +93,7 @@ class YamlFile {
   YamlNode empty_;
 };
 
-// In these, `what` is the subject of the message, such as "'ttl'" or "a sink name". No message repeats a
+// In these, `what` is the subject of the message, such as "`ttl`" or "a sink name". No message repeats a
 // value, which may be a secret.
 
 /// Any scalar but null, as it is spelled.

@@ -49,7 +49,7 @@ class TreeBuilder : public YAML::EventHandler {
     for (const auto& [id, anchor] : anchors_) {
       if (anchor.used || anchor.node.kind != Kind::text || anchor.node.style != Style::plain) continue;
       diagnostics_.warning({&source_, text_.rfind('&', anchor.node.position.offset - 1)},
-                           fmt::format("YAML reads a leading '&' as an anchor, and nothing uses this one; "
+                           fmt::format("YAML reads a leading `&` as an anchor, and nothing uses this one; "
                                        "if it is part of the value, {}",
                                        kQuotingAdvice));
     }
@@ -174,7 +174,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (tag == "?" || byte_at(node.position.offset) != '!') return false;
     diagnostics_.error(
         node.position,
-        fmt::format("YAML reads a leading '!' as a tag and drops it; write 'not' instead, or {}",
+        fmt::format("YAML reads a leading `!` as a tag and drops it; write `not` instead, or {}",
                     kQuotingAdvice));
     node.kind = Kind::invalid;
     return true;
@@ -256,7 +256,7 @@ class TreeBuilder : public YAML::EventHandler {
       if (const auto [first, is_new] = seen.emplace(key.text, key.position); is_new) {
         new (entries + count++) YamlEntry{key, children[i + 1]};
       } else {
-        diagnostics_.error(key.position, fmt::format("the key '{}' is repeated (first on line {}); keep one",
+        diagnostics_.error(key.position, fmt::format("the key `{}` is repeated (first on line {}); keep one",
                                                      key.text, source_.line_of(first->second.offset)));
       }
     }
@@ -276,7 +276,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (key.style != Style::plain) return true;
     if (key.text == "<<") {
       return refuse(key.position,
-                    "YAML 1.2 has no merge key '<<'; write the keys out, or alias a whole value");
+                    "YAML 1.2 has no merge key `<<`; write the keys out, or alias a whole value");
     }
     if (key.text.starts_with("\u00a0") || key.text.starts_with("\ufeff")) {
       return refuse(key.position,
@@ -285,16 +285,16 @@ class TreeBuilder : public YAML::EventHandler {
     if (!value.is_blank() || byte_at(skip_yaml_space(text_, key.end)) == ':') return true;
     if (const std::size_t colon = key.text.find(':');
         colon != kNowhere && key.text.find_first_of("'\" ") > colon) {
-      return refuse(key.position_in_text(colon), "a key needs a space after its ':'");
+      return refuse(key.position_in_text(colon), "a key needs a space after its `:`");
     }
     if (key.in_flow && previous_value != nullptr && previous_value->style == Style::plain &&
         previous_value->is_scalar() && byte_at(previous_value->end) == ',') {
       return refuse(
           {&source_, previous_value->end},
-          "inside { }, YAML ends a value at a comma, and what follows this one is not 'key: value'; "
+          "inside { }, YAML ends a value at a comma, and what follows this one is not `key: value`; "
           "put the whole value in double quotes");
     }
-    return refuse(key.position, "this is not 'key: value'; add the ':', or check the indentation");
+    return refuse(key.position, "this is not `key: value`; add the `:`, or check the indentation");
   }
 
   void add(const YamlNode& node, const Extent& extent, YAML::anchor_t anchor) {

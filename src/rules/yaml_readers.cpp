@@ -18,7 +18,7 @@ std::string_view description_of(const YamlNode& node) {
   return node.is_blank() ? "empty" : kKinds.at(static_cast<std::size_t>(node.kind));
 }
 
-std::string in_quotes(std::string_view key) { return fmt::format("'{}'", key); }
+std::string in_quotes(std::string_view key) { return fmt::format("`{}`", key); }
 
 /// Nothing if it is beyond 64 bits.
 std::optional<Value> integer_value(std::string_view text) {
@@ -113,7 +113,7 @@ std::optional<std::size_t> read_choice(const YamlNode& node, std::string_view wh
 
 std::span<const YamlEntry> read_entries(const YamlNode& node, std::string_view what,
                                         Diagnostics& diagnostics) {
-  if (!node.is_map() && !node.is_null()) report_expected(node, what, "a map ('key: value')", diagnostics);
+  if (!node.is_map() && !node.is_null()) report_expected(node, what, "a map (`key: value`)", diagnostics);
   return node.entries;
 }
 
@@ -158,7 +158,7 @@ YamlMap::YamlMap(const YamlNode& node, std::string_view what, std::span<const st
   for (const YamlEntry& entry : read_entries(node, what, diagnostics)) {
     if (std::ranges::find(keys, entry.key.text) != keys.end()) continue;
     sound_ = false;
-    diagnostics.error(entry.key.position, fmt::format("unknown key '{}' in {}{}", entry.key.text, what,
+    diagnostics.error(entry.key.position, fmt::format("unknown key `{}` in {}{}", entry.key.text, what,
                                                       suggestion(entry.key.text, keys)));
   }
 }
@@ -166,7 +166,7 @@ YamlMap::YamlMap(const YamlNode& node, std::string_view what, std::span<const st
 const YamlNode* YamlMap::require(std::string_view key) const {
   const YamlNode* value = find(key);
   if (value == nullptr && sound_)
-    diagnostics_->error(node_->position, fmt::format("{} needs '{}'", what_, key));
+    diagnostics_->error(node_->position, fmt::format("{} needs `{}`", what_, key));
   return value;
 }
 

@@ -48,15 +48,15 @@ const auto& likely_causes() {
       {R"(^[ -]*(\t))", "YAML is indented with spaces, not tabs", false},
       {R"(^ *(\x{a0}))",
        "this is a no-break space, which YAML does not take as indentation; use plain spaces", false},
-      {value + "(!)", "YAML reads a leading '!' as a tag; write 'not' instead", false},
+      {value + "(!)", "YAML reads a leading `!` as a tag; write `not` instead", false},
       {value + R"(([*@`%]|&&|[>|]=))", "YAML reserves this character at the start of a value"},
       {key + R"(((?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*') *[^\s#'"]))",
        "YAML ends a value that starts with a quote at the closing quote"},
-      {key + R"((\[.*\]) *[^\s#\],}][^\]}]*$)", "YAML reads a value that starts with '[' as its own list"},
-      {key + R"([^\s"'\[{#][^#]*?(:)(?: |$))", "YAML reads ': ' inside a value as the start of a map"},
+      {key + R"((\[.*\]) *[^\s#\],}][^\]}]*$)", "YAML reads a value that starts with `[` as its own list"},
+      {key + R"([^\s"'\[{#][^#]*?(:)(?: |$))", "YAML reads `: ` inside a value as the start of a map"},
       {flow + R"(([\[{?]))", "inside [ ] or { }, YAML reserves this character"},
       {R"((?:^ *- +|: +)("[^"]*$|'[^']*$))", "this quote is not closed", false},
-      {R"(^[ -]*[\w.-]+(:)[^\s:/]+(?: |$))", "a key needs a space after its ':'", false},
+      {R"(^[ -]*[\w.-]+(:)[^\s:/]+(?: |$))", "a key needs a space after its `:`", false},
       {R"(^(<<<<<<<|=======|>>>>>>>))", "this is the marker of a merge conflict; resolve it", false},
   }};
   return causes;
@@ -141,7 +141,7 @@ void report_yaml_syntax(const SourcePosition& position, std::string_view parser_
   if (parser_message.starts_with("unknown escape")) {
     diagnostics.error({&source, source.text().rfind('\\', position.offset - 1)},
                       "in double quotes YAML reads a backslash as an escape; double it, or put the value, "
-                      "without the double quotes, on the lines below a '>-'");
+                      "without the double quotes, on the lines below a `>-`");
     return;
   }
   const std::string_view line = source.line_at(position.offset);
@@ -157,7 +157,7 @@ void report_yaml_syntax(const SourcePosition& position, std::string_view parser_
   diagnostics.error(position,
                     fmt::format("this is not valid YAML ({}); {}", parser_message,
                                 in_flow ? "check the brackets and commas up to here"
-                                        : "check the indentation, and that each key has ': ' after it"));
+                                        : "check the indentation, and that each key has `: ` after it"));
 }
 
 }  // namespace weir

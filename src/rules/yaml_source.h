@@ -12,7 +12,7 @@ namespace weir {
 
 /// Advice that ends the messages about text that YAML takes for its own syntax.
 inline constexpr std::string_view kQuotingAdvice =
-    "put the whole value in double quotes, or on the lines below a '>-'";
+    "put the whole value in double quotes, or on the lines below a `>-`";
 
 /// The first offset from `offset` on that is not white space or a comment.
 std::size_t skip_yaml_space(std::string_view source, std::size_t offset);

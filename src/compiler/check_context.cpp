@@ -1,0 +1,45 @@
+#include "compiler/check_context.h"
+
+#include <fmt/format.h>
+
+namespace weir {
+
+bool is_within_path(std::string_view path, std::string_view outer) {
+  return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '.');
+}
+
+TypeId CheckContext::find_type(const WrittenName& name) {
+  if (const auto found = type_ids.find(name.value); found != type_ids.end()) return found->second;
+  if (name.value.empty() || written.damaged) return kUnknownType;
+  std::vector<std::string_view> names;
+  names.reserve(written.types.size());
+  for (const TypeDefinition& type : written.types) names.emplace_back(type.name.value);
+  diagnostics.error(name.position, fmt::format("`{}` is not declared under `types`{}", name.value,
+                                               suggestion(name.value, names)));
+  return kUnknownType;
+}
+
+void CheckContext::note_field(TypeId type, std::string_view path) {
+  known_fields[type].emplace(path.substr(0, path.find('.')));
+}
+
+Field CheckContext::field_of(TypeId type, const std::string& path, std::size_t offset) {
+  if (type == kUnknownType || path.empty()) return {path};
+  note_field(type, path);
+  const TypeDefinition& definition = written.types[type];
+  const auto& fields = definition.fields;
+  if (fields.empty()) return {path};
+  if (const auto found = fields.find(path); found != fields.end()) return {path, found->second};
+  for (std::size_t dot = path.find('.'); dot != std::string::npos; dot = path.find('.', dot + 1)) {
+    const auto outer = fields.find(path.substr(0, dot));
+    if (outer != fields.end() && (outer->second == FieldType::any || outer->second == FieldType::list))
+      return {path};
+  }
+  std::vector<std::string_view> names;
+  names.reserve(fields.size());
+  for (const auto& field : fields) names.emplace_back(field.first);
+  throw ExprError(offset, fmt::format("`{}` is not among the `fields` of type `{}`{}", path,
+                                      definition.name.value, suggestion(path, names)));
+}
+
+}  // namespace weir

@@ -1,0 +1,202 @@
+#include "rules/loader.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+
+#include "rules/keys.h"
+#include "rules/load_expression.h"
+#include "rules/load_rule.h"
+#include "rules/text_file.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMaxVarFileBytes = std::size_t{1} << 30;
+
+std::vector<fs::path> rule_files_in(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    const fs::path& path = entry->path();
+    if (path.filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if ((path.extension() == ".yaml" || path.extension() == ".yml") && !entry->is_directory()) {
+      files.push_back(path);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+class RuleSetLoader {
+ public:
+  RuleSetLoader(RuleSetDefinition& set, Diagnostics& diagnostics) : set_(set), diagnostics_(diagnostics) {}
+
+  void load_document(const YamlNode& document) {
+    const YamlMap map(document, "a rule file", keys::kFile, diagnostics_);
+    if (!map.is_sound()) set_.damaged = true;
+    if (const YamlNode* time = map.find("time")) set_time({load_time(*time), time->position});
+    for (const auto& [name, value] : definitions_under(map, "vars")) {
+      set_.vars.push_back({load_name(name, "a var's name", diagnostics_), {load_var(value), value}});
+    }
+    for (const auto& [name, type] : definitions_under(map, "types"))
+      set_.types.push_back(load_type(name, type));
+    const YamlNode* rules = map.find("rules");
+    if (rules != nullptr && !rules->is_list() && !rules->is_null()) {
+      report_expected(*rules, "`rules`", "a list whose items start with `- name:`", diagnostics_);
+      return;
+    }
+    for (const YamlNode& rule : map.list("rules")) set_.rules.push_back(load_rule(rule, diagnostics_));
+  }
+
+ private:
+  std::span<const YamlEntry> definitions_under(const YamlMap& map, std::string_view key) {
+    const YamlNode* node = map.find(key);
+    if (node != nullptr && !node->is_map() && !node->is_null()) set_.damaged = true;
+    return map.entries(key);
+  }
+
+  void set_time(Located<TimeDefinition> time) {
+    if (!set_.time) {
+      set_.time = std::move(time);
+    } else if (set_.time->value.spelling != time.value.spelling) {
+      diagnostics_.error(time.position,
+                         fmt::format("a rule set has one top-level `time`, and {} gives another; "
+                                     "give these types their own `time`",
+                                     to_string(set_.time->position)));
+    }
+  }
+
+  TimeDefinition load_time(const YamlNode& node) {
+    TimeDefinition time;
+    std::string format;
+    std::string zone;
+    if (node.is_map()) {
+      const YamlMap map(node, "`time`", keys::kTime, diagnostics_);
+      if (const YamlNode* field = map.require("field"))
+        time.path = load_name(*field, "`field`", diagnostics_).value;
+      format = map.text("format").value_or("");
+      zone = map.text("zone").value_or("");
+      std::string_view suspect = "zone";
+      try {
+        time.format = TimeFormat({}, zone);
+        suspect = "format";
+        time.format = TimeFormat(format, zone);
+      } catch (const std::invalid_argument& error) {
+        diagnostics_.error(map.position_of(suspect), error.what());
+      }
+    } else {
+      time.path = load_name(node, "`time`", diagnostics_).value;
+    }
+    time.spelling = fmt::format("{}\n{}\n{}", time.path, format, zone);
+    return time;
+  }
+
+  ExprPtr load_var(const YamlNode& node) {
+    if (node.entries.size() == 1 && node.find("file") != nullptr) return load_var_file(*node.find("file"));
+    Arena arena;
+    const std::size_t errors = diagnostics_.error_count();
+    const Value value = read_value(node, arena, diagnostics_);
+    return node.is_invalid() || diagnostics_.error_count() != errors ? nullptr : make_constant(value);
+  }
+
+  ExprPtr load_var_file(const YamlNode& node) {
+    const std::string name = load_name(node, "`file`", diagnostics_).value;
+    if (name.empty()) return nullptr;
+    const fs::path path = fs::path(node.position.source->name()).parent_path() / name;
+    std::optional<std::string> text;
+    try {
+      text = normalize_text(read_whole_file(path, kMaxVarFileBytes), path.string(), diagnostics_);
+    } catch (const UnreadableFile& error) {
+      diagnostics_.error(node.position, fmt::format("cannot read {}: {}", path.string(), error.what()));
+    }
+    if (!text) return nullptr;
+    std::vector<Value> items;
+    for (const absl::string_view line : absl::StrSplit(*text, '\n')) {
+      const absl::string_view item = absl::StripAsciiWhitespace(line);
+      if (!item.empty()) items.push_back(Value::of_text({item.data(), item.size()}));
+    }
+    return make_constant(Value::of_list(items));
+  }
+
+  TypeDefinition load_type(const YamlNode& name, const YamlNode& node) {
+    const YamlMap map(node, "a type", keys::kType, diagnostics_);
+    TypeDefinition type{.name = load_name(name, "a type's name", diagnostics_),
+                        .where = load_expression_at(map, "where", diagnostics_),
+                        .remove = load_expression_at(map, "delete", diagnostics_),
+                        .damaged = !map.is_sound()};
+    if (const YamlNode* time = map.find("time")) type.time = load_time(*time);
+    if (const auto ttl = load_period(map, "ttl", diagnostics_)) type.ttl = ttl->value;
+    for (const auto& [path, field_type] : map.entries("fields")) {
+      const auto choice = read_choice(field_type, "a field's type", keys::kFieldTypes, diagnostics_);
+      type.fields.emplace(load_name(path, "a field", diagnostics_).value,
+                          static_cast<FieldType>(choice.value_or(0)));
+    }
+    if (const YamlNode* key = map.find("key")) {
+      if (key->is_null())
+        report_expected(*key, "`key`", "a list of fields, or [] for a singleton", diagnostics_);
+      type.key.emplace();
+      for (const YamlNode& field : list_or_single(*key))
+        type.key->push_back(load_name(field, "a key field", diagnostics_));
+    }
+    for (const std::string_view key : {"delete", "ttl"}) {
+      if (type.key || type.damaged || map.find(key) == nullptr) continue;
+      diagnostics_.error(
+          map.position_of(key),
+          fmt::format("`{}` is for entities, so the type needs a `key`; an event is kept for as long "
+                      "as a condition can see it",
+                      key));
+    }
+    return type;
+  }
+
+  RuleSetDefinition& set_;
+  Diagnostics& diagnostics_;
+};
+
+}  // namespace
+
+std::vector<fs::path> list_rule_files(const std::vector<fs::path>& paths, Diagnostics& diagnostics) {
+  std::vector<fs::path> files;
+  std::set<fs::path> seen;
+  for (const fs::path& path : paths) {
+    std::error_code unknown;  // Reading the file will say what is wrong with it.
+    try {
+      const std::vector<fs::path> found =
+          fs::is_directory(path, unknown) ? rule_files_in(path) : std::vector{path};
+      if (found.empty()) diagnostics.file_error(path.string(), "the folder has no *.yaml or *.yml file");
+      for (const fs::path& file : found) {
+        const fs::path real = fs::canonical(file, unknown);
+        if (seen.insert(real.empty() ? file : real).second) files.push_back(file);
+      }
+    } catch (const fs::filesystem_error& error) {
+      diagnostics.file_error(path.string(), "cannot read the folder: " + error.code().message());
+    }
+  }
+  return files;
+}
+
+RuleSetDefinition load_rule_set(std::vector<YamlFile> files, Diagnostics& diagnostics) {
+  RuleSetDefinition set{.files = std::move(files)};
+  RuleSetLoader loader(set, diagnostics);
+  bool is_empty = true;
+  for (const YamlFile& file : set.files) {
+    for (const YamlNode& document : file.documents()) {
+      loader.load_document(document);
+      is_empty = false;
+    }
+  }
+  if (is_empty && diagnostics.error_count() == 0) {
+    diagnostics.file_error(set.files.empty() ? "" : set.files.front().root().position.source->name(),
+                           "the rule set is empty; a rule file needs `types` and `rules`");
+  }
+  return set;
+}
+
+}  // namespace weir

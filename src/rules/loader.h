@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "rules/definitions.h"
+
+namespace weir {
+
+/// The files of a rule set, each once. A folder stands for its `*.yaml` and `*.yml` at any depth, in path
+/// order, less hidden files and folders.
+std::vector<std::filesystem::path> list_rule_files(const std::vector<std::filesystem::path>& paths,
+                                                   Diagnostics& diagnostics);
+
+/// Reads every document of the files, in order. Paths in a file are relative to its name. `tests` is skipped.
+RuleSetDefinition load_rule_set(std::vector<YamlFile> files, Diagnostics& diagnostics);
+
+}  // namespace weir
