@@ -63,7 +63,7 @@ def pinned(command: Command, cores: int = 1) -> Command:
     return ["taskset", "-c", ",".join(map(str, CORES[-cores:])), *command]
 
 
-@dataclass
+@dataclass(eq=False)
 class Context:
     build: Path
     events: int
@@ -105,9 +105,8 @@ class Context:
             done = subprocess.run(timed, stdout=output, stderr=subprocess.PIPE, text=True)
             seconds = time.perf_counter() - start
         if done.returncode != 0:
-            raise Failure(
-                f"{shlex.join(map(str, command))} ended with {done.returncode}:\n{done.stderr[-2000:]}"
-            )
+            said = done.stderr[:2000] or self.records.read_text(errors="replace")[:2000]
+            raise Failure(f"{shlex.join(map(str, command))} ended with {done.returncode}:\n{said}")
         user, system, kibibytes = usage.read_text().split()
         return Run(seconds, float(user) + float(system), int(kibibytes) * 1024)
 

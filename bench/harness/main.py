@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import daemon_rows, manners, replay_rows
+from . import daemon_rows, manners, peers, replay_rows
 from .context import ROOT, Context, Failure
 from .workload import FIVE
 
@@ -30,6 +30,10 @@ GROUPS: dict[str, Rows] = {
         "journald": replay_rows.journald,
         "connections": daemon_rows.connections,
         "manners": manners.manners,
+    },
+    "peers": {
+        **{f"peers-{name}": partial(peers.on_workload, name) for name in FIVE},
+        "peers-manners": peers.on_manners,
     },
 }
 ROWS = {name: row for rows in GROUPS.values() for name, row in rows.items()}
