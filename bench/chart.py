@@ -9,6 +9,7 @@ from harness.context import ROOT
 from harness.workload import FIVE
 
 COLOURS = {"floor": "#c4c9d0", "weir": "#0b62d6", "Esper": "#d98a1f", "Drools": "#3f9a6b", "CLIPS": "#9a6bbd"}
+TITLE = "Million events per second on one core, from JSON to records"
 LABELS = {"floor": "parsing alone"}
 WIDTH, LEFT, RIGHT, TOP, BAR, GAP = 720, 190, 50, 44, 16, 16
 
@@ -33,7 +34,7 @@ def chart(speeds: dict[str, dict[str, float]]) -> str:
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y}" viewBox="0 0 {WIDTH} {y}"',
             ' font-family="sans-serif" font-size="12" fill="#1f2328">',
             '<rect width="100%" height="100%" fill="white"/>',
-            '<text x="12" y="24" font-size="14">Million events per second on one core, from JSON to records</text>',
+            f'<text x="12" y="24" font-size="14">{TITLE}</text>',
             *shapes,
             "</svg>",
         ]

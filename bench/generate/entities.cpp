@@ -85,7 +85,7 @@ void joins(Stream& stream) {
 }
 
 void churn(Stream& stream) {
-  constexpr std::array kKinds{"balance", "credit", "waiver"};
+  static constexpr std::array kKinds{"balance", "credit", "waiver"};
   struct Account {
     std::array<std::optional<Integer>, kKinds.size()> amounts;
     std::optional<std::string> fired_with;
