@@ -1,0 +1,121 @@
+#include "core/unicode.h"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr std::uint64_t kEachByte = 0x0101010101010101;
+constexpr std::uint64_t kHighBits = 0x80 * kEachByte;
+
+/// Up to eight bytes, and zeros after them.
+std::uint64_t word_at(std::string_view text, std::size_t at) {
+  std::uint64_t word = 0;
+  const std::size_t left = text.size() - at;
+  if (left >= 8) {
+    std::memcpy(&word, text.data() + at, 8);
+  } else {
+    for (std::size_t i = text.size(); i > at; --i) word = word << 8 | static_cast<unsigned char>(text[i - 1]);
+  }
+  return word;
+}
+
+bool is_ascii(std::string_view text) {
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < text.size(); at += 8) bits |= word_at(text, at);
+  return (bits & kHighBits) == 0;
+}
+
+std::size_t encode(char32_t code, char* out) {
+  return utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), reinterpret_cast<utf8proc_uint8_t*>(out));
+}
+
+/// Flips the case of the 26 letters from `first_letter` on, eight bytes at a time.
+std::string_view change_ascii_case(std::string_view text, std::uint64_t first_letter, Arena& arena) {
+  auto* const words = arena.allocate<std::uint64_t>((text.size() + 7) / 8);
+  for (std::size_t at = 0; at < text.size(); at += 8) {
+    const std::uint64_t word = word_at(text, at);
+    const std::uint64_t from_first = word + (0x80 - first_letter) * kEachByte;
+    const std::uint64_t past_last = from_first - 26 * kEachByte;
+    words[at / 8] = word ^ (from_first & ~past_last & kHighBits) >> 2;
+  }
+  return {reinterpret_cast<const char*>(words), text.size()};
+}
+
+std::string_view change_case(std::string_view text, utf8proc_int32_t (*change)(utf8proc_int32_t),
+                             Arena& arena) {
+  // At worst a character of two bytes becomes one of three.
+  char* const start = arena.allocate<char>(text.size() + text.size() / 2);
+  char* out = start;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    if (character.valid) {
+      out += encode(change(static_cast<utf8proc_int32_t>(character.code)), out);
+    } else {
+      *out++ = text[0];
+    }
+    text.remove_prefix(character.bytes);
+  }
+  return {start, out};
+}
+
+bool is_space(char32_t code) {
+  if (code <= 0x85) return code == ' ' || (code >= '\t' && code <= '\r') || code == 0x85;
+  const utf8proc_category_t category = utf8proc_category(static_cast<utf8proc_int32_t>(code));
+  return category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP;
+}
+
+}  // namespace
+
+Character first_character(std::string_view text) {
+  if (const auto byte = static_cast<unsigned char>(text[0]); byte < 0x80) return {byte, 1, true};
+  utf8proc_int32_t code = 0;
+  const utf8proc_ssize_t bytes =
+      utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &code);
+  return bytes > 0 ? Character{static_cast<char32_t>(code), static_cast<std::size_t>(bytes), true}
+                   : Character{};
+}
+
+void append_character(char32_t code, std::string& out) {
+  std::array<char, 4> bytes{};
+  out.append(bytes.data(), encode(code, bytes.data()));
+}
+
+std::size_t count_characters(std::string_view text) {
+  if (is_ascii(text)) return text.size();
+  std::size_t count = 0;
+  for (; !text.empty(); ++count) text.remove_prefix(first_character(text).bytes);
+  return count;
+}
+
+std::size_t skip_characters(std::string_view text, std::size_t count) {
+  if (const std::string_view head = text.substr(0, count); is_ascii(head)) return head.size();
+  std::size_t at = 0;
+  for (; count > 0 && at < text.size(); --count) at += first_character(text.substr(at)).bytes;
+  return at;
+}
+
+std::string_view to_lower(std::string_view text, Arena& arena) {
+  return is_ascii(text) ? change_ascii_case(text, 'A', arena) : change_case(text, utf8proc_tolower, arena);
+}
+
+std::string_view to_upper(std::string_view text, Arena& arena) {
+  return is_ascii(text) ? change_ascii_case(text, 'a', arena) : change_case(text, utf8proc_toupper, arena);
+}
+
+std::string_view trim_space(std::string_view text) {
+  while (!text.empty() && is_space(first_character(text).code))
+    text.remove_prefix(first_character(text).bytes);
+  while (!text.empty()) {
+    std::size_t start = text.size() - 1;
+    while (start > 0 && (text[start] & 0xc0) == 0x80) --start;
+    const Character last = first_character(text.substr(start));
+    if (!is_space(last.code) || start + last.bytes != text.size()) break;
+    text.remove_suffix(last.bytes);
+  }
+  return text;
+}
+
+}  // namespace weir
