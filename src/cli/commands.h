@@ -32,14 +32,26 @@ struct RunOptions {
 };
 ExitStatus run_command(const RunOptions& options);
 
-struct ReplayOptions {
-  std::filesystem::path rules;
-  std::vector<std::string> files;  ///< None, or "-", for stdin.
+struct ReplaySettings {
   unsigned workers = 1;
   Duration advance = 0;
   std::string unwrap;
+  std::size_t sort_bytes = std::size_t{256} << 20;  ///< The memory for sorting; past it, a temporary file.
+};
+
+struct ReplayOptions {
+  std::filesystem::path rules;
+  std::vector<std::string> files;  ///< None, or "-", for stdin.
+  ReplaySettings settings;
 };
 ExitStatus replay_command(const ReplayOptions& options);
+
+struct WhyOptions {
+  ReplayOptions replay;
+  std::string rule;
+  std::string where;
+};
+ExitStatus why_command(const WhyOptions& options);
 
 struct TestOptions {
   std::vector<std::filesystem::path> paths;

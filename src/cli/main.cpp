@@ -73,9 +73,7 @@ void add_workers(CLI::App& command, unsigned& workers) {
   weir run --rules rules.yaml --tcp 127.0.0.1:5140 --metrics 127.0.0.1:9464)");
 }
 
-[[maybe_unused]] void declare_replay(CLI::App& command, ReplayOptions& options) {
-  command.add_option("RULES", options.rules, "A rule file or folder")->required()->type_name("");
-  command.add_option("FILE", options.files, "Files of JSON objects; none, or -, for stdin")->type_name("");
+void add_replay_settings(CLI::App& command, ReplaySettings& options) {
   options.workers = default_workers();
   add_workers(command, options.workers);
   const auto set_advance = [&options](const std::string& text) {
@@ -89,13 +87,38 @@ void add_workers(CLI::App& command, unsigned& workers) {
       ->option_text("D");
   command.add_option("--unwrap", options.unwrap, "Read the objects of the list at this path in each object")
       ->option_text("PATH");
+  command
+      .add_option("--sort-memory", options.sort_bytes, "Memory for sorting files by time (default: 256MiB)")
+      ->option_text("SIZE")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(std::size_t{64} << 10, std::size_t{1} << 40));
+}
+
+void declare_replay(CLI::App& command, ReplayOptions& options) {
+  command.add_option("RULES", options.rules, "A rule file or folder")->required()->type_name("");
+  command.add_option("FILE", options.files, "Files of JSON objects; none, or -, for stdin")->type_name("");
+  add_replay_settings(command, options.settings);
   command.footer(R"(Examples:
   weir replay rules.yaml events.jsonl
   weir replay rules/ monday.jsonl.gz tuesday.jsonl.gz --advance 1h
   tail -f app.log | weir replay rules.yaml)");
 }
 
-[[maybe_unused]] void declare_test(CLI::App& command, TestOptions& options) {
+void declare_why(CLI::App& command, WhyOptions& options) {
+  command.add_option("RULES", options.replay.rules, "A rule file or folder")->required()->type_name("");
+  command.add_option("FILE", options.replay.files, "Files of JSON objects; - for stdin")
+      ->required()
+      ->type_name("");
+  command.add_option("--rule", options.rule, "The rule to follow")->required()->option_text("NAME");
+  command.add_option("--where", options.where, "Follow only the matches that start from such an object")
+      ->option_text("EXPR");
+  add_replay_settings(command, options.replay.settings);
+  command.footer(R"(Examples:
+  weir why rules.yaml events.jsonl --rule break-in
+  weir why rules.yaml events.jsonl --rule break-in --where "user == 'ann'")");
+}
+
+void declare_test(CLI::App& command, TestOptions& options) {
   command.add_option("PATH", options.paths, "Rule files, or folders of them")->required()->type_name("");
   options.workers = default_workers();
   add_workers(command, options.workers);
@@ -105,7 +128,7 @@ void add_workers(CLI::App& command, unsigned& workers) {
   weir test rules/ --junit report.xml)");
 }
 
-[[maybe_unused]] void declare_check(CLI::App& command, CheckOptions& options) {
+void declare_check(CLI::App& command, CheckOptions& options) {
   command.add_option("PATH", options.path, "A rule file or folder, or a configuration file")
       ->required()
       ->type_name("");
@@ -119,9 +142,10 @@ ExitStatus dispatch(int argc, char** argv) {
     CommandLine line;
     // line.add("run", "Run the daemon", declare_run, run_command);
 
-    // line.add("replay", "Run files through the rules and print the records", declare_replay,
-    // replay_command); line.add("check", "Validate rules or a configuration", declare_check, check_command);
-    // line.add("test", "Run the tests in rule files", declare_test, test_command);
+    line.add("replay", "Run files through the rules and print the records", declare_replay, replay_command);
+    line.add("check", "Validate rules or a configuration", declare_check, check_command);
+    line.add("test", "Run the tests in rule files", declare_test, test_command);
+    line.add("why", "Show where the matches of a rule stop", declare_why, why_command);
     return line.run(argc, argv);
   } catch (const LoadError& error) {
     std::cerr << error.what();

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "sources/file_framer.h"
+#include "weir/engine.h"
+
+namespace weir {
+
+/// Told where lines came from, in order, before they are given out.
+using OriginListener = std::function<void(std::span<const LineOrigin>)>;
+
+/// The JSON lines of a file in any form that weir reads; see `decode_bytes` and JsonFramer. A file that
+/// starts as JSON lines is passed on as it is, and `listener` is never called: its line numbers are the
+/// file's. This reads at once, as far as the first object. It and the reader throw as the readers of
+/// file_bytes.h.
+Engine::Reader read_json_lines(Engine::Reader raw, const std::string& unwrap, OriginListener listener);
+
+/// Removes the first line from text that ends with a newline, and gives it without one.
+inline std::string_view take_line(std::string_view& lines) {
+  const std::string_view line = lines.substr(0, lines.find('\n'));
+  lines.remove_prefix(line.size() + 1);
+  return line;
+}
+
+}  // namespace weir
