@@ -13,7 +13,7 @@ target_link_libraries(weir_internals INTERFACE
   fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
 target_link_libraries(weir_engine PRIVATE weir_internals)
 
-file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp)
+file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp io/*.cpp)
 add_library(weir_daemon STATIC ${daemon_sources})
 target_compile_definitions(weir_daemon PUBLIC WEIR_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_ASIO_NO_DEPRECATED)
 target_link_libraries(weir_daemon PUBLIC weir_engine weir_internals PRIVATE spdlog::spdlog PkgConfig::prometheus)

@@ -57,7 +57,7 @@ void add_workers(CLI::App& command, unsigned& workers) {
       ->check(CLI::Range(1U, kMaxWorkers));
 }
 
-[[maybe_unused]] void declare_run(CLI::App& command, RunOptions& options) {
+void declare_run(CLI::App& command, RunOptions& options) {
   auto* config = command.add_option("CONFIG", options.config, "A configuration file")->type_name("");
   const auto trial = [&](const char* flag, auto& value, const char* text, const char* help) {
     return command.add_option(flag, value, help)->option_text(text)->excludes(config);
@@ -140,7 +140,7 @@ void declare_check(CLI::App& command, CheckOptions& options) {
 ExitStatus dispatch(int argc, char** argv) {
   try {
     CommandLine line;
-    // line.add("run", "Run the daemon", declare_run, run_command);
+    line.add("run", "Run the daemon", declare_run, run_command);
 
     line.add("replay", "Run files through the rules and print the records", declare_replay, replay_command);
     line.add("check", "Validate rules or a configuration", declare_check, check_command);

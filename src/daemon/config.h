@@ -1,11 +1,53 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <vector>
 
+#include "io/listen_options.h"
+#include "sinks/sink.h"
+#include "sources/source.h"
 #include "weir/diagnostic.h"
+#include "weir/engine.h"
 
 namespace weir {
+
+struct SourceConfig {
+  std::string name;
+  SourceOpener open;
+};
+
+struct SinkConfig {
+  std::string name;
+  SinkOpener open;
+};
+
+/// What the daemon is to do, checked and with nothing opened.
+struct Config {
+  /// The defaults: no source, and one sink called stdout.
+  Config();
+
+  std::vector<std::filesystem::path> rule_paths;
+  EngineOptions engine;
+  std::filesystem::path state;  ///< The state folder; empty for `none`.
+  std::optional<ListenOptions> metrics;
+  std::vector<SourceConfig> sources;
+  std::vector<SinkConfig> sinks;
+  std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
+  std::uint64_t reject_bytes = std::uint64_t{64} << 20;
+};
+
+/// Compiles the rules, and checks that each `to` names a sink. Throws LoadError.
+Rules load_rules(const Config& config);
+
+struct LoadedConfig {
+  Config config;
+  Rules rules;
+};
+
+/// Reads a configuration and its rules. Throws LoadError with every error found in either.
+LoadedConfig load_config_file(const std::filesystem::path& path);
 
 /// Whether a file is a configuration rather than a rule file, by its top-level keys. False for a folder
 /// and for a file that is not YAML.

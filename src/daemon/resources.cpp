@@ -1,6 +1,7 @@
 #include "daemon/resources.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -37,6 +38,13 @@ std::uint64_t cores_by_quota() {
 }
 
 }  // namespace
+
+std::size_t raise_descriptor_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const rlimit raised{limit.rlim_max, limit.rlim_max};
+  return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
 
 unsigned default_workers() {
   return std::max<unsigned>(1, std::min<std::uint64_t>(cores_by_affinity(), cores_by_quota()));

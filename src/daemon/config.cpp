@@ -1,0 +1,180 @@
+#include "daemon/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/checked_rules.h"
+#include "daemon/environment.h"
+#include "daemon/resources.h"
+#include "sinks/stdout_sink.h"
+
+namespace weir {
+namespace {
+
+const std::vector<std::string_view> kConfigKeys{"rules",   "workers", "state",   "metrics",
+                                                "sources", "sinks",   "rejects", "limits"};
+
+/// Reports a key that is missing, or whose list or map is empty.
+void require_some(const Settings& top, std::string_view key, std::string_view example) {
+  const YamlNode* node = top.require(key);
+  if (node == nullptr) return;
+  if (node->is_null() ||
+      ((node->is_list() || node->is_map()) && node->items.empty() && node->entries.empty())) {
+    top.diagnostics().error(top.position_of(key),
+                            fmt::format("'{0}' is empty; write, for example, '{0}: {1}'", key, example));
+  }
+}
+
+void read_rule_paths(const Settings& top, const SettingsContext& context, Config& config) {
+  require_some(top, "rules", "[rules.yaml]");
+  for (const YamlNode& item : top.list("rules")) {
+    const std::optional<std::string> text =
+        read_text(item, "the path of a rule file or folder", context.diagnostics);
+    if (!text) continue;
+    std::error_code error;
+    const std::filesystem::path path = context.folder / *text;
+    if (text->empty() || (!std::filesystem::exists(path, error) && !error)) {
+      context.diagnostics.error(item.position,
+                                "there is no such file or folder; paths are relative to this file");
+    } else {
+      config.rule_paths.push_back(path);
+    }
+  }
+}
+
+void read_sources_and_sinks(const Settings& top, SettingsContext& context, Config& config) {
+  require_some(top, "sources", "{apps: {type: tcp, listen: 5140}}");
+  for (const auto& [name, value] : top.entries("sources")) {
+    config.sources.push_back({std::string(name.text), read_source(value, context)});
+  }
+  if (top.find("sinks") == nullptr) return;
+  require_some(top, "sinks", "{out: {type: stdout}}");
+  config.sinks.clear();
+  for (const auto& [name, value] : top.entries("sinks")) {
+    config.sinks.push_back({std::string(name.text), read_sink(value, context)});
+  }
+}
+
+void read_state_and_rejects(const Settings& top, const SettingsContext& context, Config& config) {
+  if (top.find("state") == nullptr) {
+    config.state = context.folder / "weir-state";
+  } else if (!top.is("state", "none")) {
+    context.diagnostics.error(top.position_of("state"),
+                              "this version of weir does not save state, so 'state' can only be none");
+  }
+  if (top.find("rejects") == nullptr) {
+    if (!config.state.empty()) config.rejects = config.state / "rejects.jsonl";
+  } else if (!top.is("rejects", "none")) {
+    config.rejects = top.output_path("rejects").value_or("");
+  }
+}
+
+void read_limits(const YamlNode& node, SettingsContext& context, Config& config) {
+  const Settings limits(node, "'limits'", context, {"cascade", "rejects"}, {"memory"});
+  config.engine.cascade = limits.integer("cascade", 1, 1'000'000'000'000).value_or(config.engine.cascade);
+  config.reject_bytes =
+      limits.bytes("rejects", 128 << 10, std::uint64_t{1} << 40).value_or(config.reject_bytes);
+}
+
+/// Fills in as much as can be read. Throws LoadError.
+void read_config(const std::filesystem::path& path, Config& config) {
+  Diagnostics diagnostics;
+  const YamlFile file =
+      YamlFile::load(path, diagnostics, [&](std::string_view text, const SourcePosition& at) {
+        return expand_environment(text, at, diagnostics);
+      });
+  if (file.documents().empty()) {
+    diagnostics.file_error(path.string(), "the configuration is empty; it needs 'rules' and 'sources'");
+    diagnostics.throw_if_errors();
+  }
+  if (file.documents().size() > 1) {
+    diagnostics.error(file.documents()[1].position,
+                      "a configuration is one YAML document; remove the '---' above");
+  }
+
+  SettingsContext context{path.parent_path(), diagnostics};
+  const Settings top(file.root(), "the configuration", context, kConfigKeys);
+  read_rule_paths(top, context, config);
+  config.engine.workers = top.integer("workers", 1, kMaxWorkers).value_or(config.engine.workers);
+  if (const YamlNode* node = top.find("metrics")) {
+    config.metrics = read_listen_options(Settings(*node, "'metrics'", context, {"listen", "allow"}));
+  }
+  read_sources_and_sinks(top, context, config);
+  read_state_and_rejects(top, context, config);
+  if (const YamlNode* node = top.find("limits")) read_limits(*node, context, config);
+  diagnostics.throw_if_errors();
+}
+
+Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
+  const std::size_t colon = rule.position.rfind(':');
+  return {.file = rule.position.substr(0, colon),
+          .line = std::stoi(rule.position.substr(colon + 1)),
+          .column = 1,
+          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
+                                 rule.name, sink, suggestion(sink, known))};
+}
+
+}  // namespace
+
+Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", open_stdout_sink}} {}
+
+Rules load_rules(const Config& config) {
+  Rules rules = Rules::load(config.rule_paths);
+  std::vector<std::string_view> sinks(config.sinks.size());
+  std::ranges::transform(config.sinks, sinks.begin(), &SinkConfig::name);
+
+  std::vector<Diagnostic> errors;
+  for (const Rule& rule : rules.checked().rules) {
+    for (const std::vector<Action>* actions : {&rule.then, &rule.clear}) {
+      for (const Action& action : *actions) {
+        for (const std::string& name : action.to) {
+          if (std::ranges::count(sinks, name) == 0) errors.push_back(unknown_sink(rule, name, sinks));
+        }
+      }
+    }
+  }
+  if (!errors.empty()) throw LoadError(std::move(errors));
+  return rules;
+}
+
+LoadedConfig load_config_file(const std::filesystem::path& path) {
+  Config config;
+  std::vector<Diagnostic> errors;
+  try {
+    read_config(path, config);
+  } catch (const LoadError& error) {
+    errors = error.diagnostics();
+  }
+  try {
+    if (!config.rule_paths.empty()) {
+      Rules rules = load_rules(config);
+      if (errors.empty()) return {std::move(config), std::move(rules)};
+    }
+  } catch (const LoadError& error) {
+    errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+  }
+  throw LoadError(std::move(errors));
+}
+
+bool is_config_file(const std::filesystem::path& path) {
+  try {
+    Diagnostics ignored;
+    const YamlFile file = YamlFile::load(path, ignored);
+    const YamlNode& top = file.root();
+    // Both kinds of file have `rules`: one holds paths, the other maps.
+    if (const YamlNode* rules = top.find("rules"); rules != nullptr && !list_or_single(*rules).empty()) {
+      return list_or_single(*rules).front().is_scalar() && top.find("types") == nullptr;
+    }
+    return std::ranges::any_of(
+        kConfigKeys, [&](std::string_view key) { return key != "rules" && top.find(key) != nullptr; });
+  } catch (const LoadError&) {
+    return false;
+  }
+}
+
+std::vector<Diagnostic> check_config_file(const std::filesystem::path& path) {
+  return load_config_file(path).rules.warnings();
+}
+
+}  // namespace weir

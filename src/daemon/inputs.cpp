@@ -1,0 +1,66 @@
+#include "daemon/inputs.h"
+
+#include <boost/asio/post.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/resources.h"
+#include "io/log.h"
+#include "io/wall_clock.h"
+
+namespace weir {
+namespace {
+
+constexpr std::chrono::milliseconds kTickInterval{10};
+/// A tick that comes this late means that the thread was held up, and that input may be waiting.
+constexpr std::chrono::milliseconds kStall{50};
+/// File descriptors that connections may not take.
+constexpr std::size_t kReservedDescriptors = 256;
+
+std::size_t descriptors_for_connections() {
+  const std::size_t limit = raise_descriptor_limit();
+  return limit - std::min(limit / 2, kReservedDescriptors);
+}
+
+}  // namespace
+
+Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine)
+    : context_{io_, engine, descriptors_for_connections()} {
+  for (const SourceConfig& source : sources) {
+    try {
+      sources_.push_back(source.open(source.name, context_));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(fmt::format("source '{}' {}", source.name, error.what()));
+    }
+    names_.push_back(source.name);
+    log_info(fmt::format("source '{}' listens on {}", source.name, sources_.back()->describe()));
+  }
+}
+
+void Inputs::run() {
+  schedule_tick();
+  io_.run();
+}
+
+void Inputs::stop() {
+  boost::asio::post(io_, [this] {
+    for (const auto& source : sources_) source->stop();
+  });
+}
+
+void Inputs::sample(const SampleWriter& writer) const {
+  for (std::size_t i = 0; i < sources_.size(); ++i) sources_[i]->sample(writer.with("source", names_[i]));
+}
+
+void Inputs::schedule_tick() {
+  tick_timer_.expires_after(kTickInterval);
+  tick_timer_.async_wait([this](const boost::system::error_code&) {
+    if (std::ranges::all_of(sources_, &Source::is_drained)) return io_.stop();
+    const Time now = wall_time();
+    if (std::chrono::steady_clock::now() - tick_timer_.expiry() < kStall) context_.engine.tick(now);
+    schedule_tick();
+  });
+}
+
+}  // namespace weir

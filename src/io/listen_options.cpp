@@ -1,0 +1,55 @@
+#include "io/listen_options.h"
+
+#include <algorithm>
+
+#include "io/settings.h"
+
+namespace weir {
+namespace {
+
+std::vector<NetworkSet> read_allow(const Settings& settings) {
+  Diagnostics& diagnostics = settings.diagnostics();
+  if (settings.find("allow") != nullptr && settings.list("allow").empty()) {
+    diagnostics.error(settings.position_of("allow"), "'allow' must list at least one network");
+  }
+  std::vector<NetworkSet> networks;
+  for (const YamlNode& item : settings.list("allow")) {
+    const std::optional<std::string> text = read_text(item, "a network", diagnostics);
+    try {
+      if (text) networks.emplace_back(Value::of_text(*text));
+    } catch (const std::invalid_argument&) {
+      diagnostics.error(item.position,
+                        "'allow' takes addresses and networks, such as 10.0.0.0/8 or fd00::/8");
+    }
+  }
+  return networks;
+}
+
+}  // namespace
+
+bool ListenOptions::admits(const Address& peer) const {
+  return allow.empty() ||
+         std::ranges::any_of(allow, [&](const NetworkSet& network) { return network.contains(peer.ip); });
+}
+
+ListenOptions read_listen_options(const Settings& settings) {
+  ListenOptions options{.allow = read_allow(settings)};
+  const YamlNode* node = settings.require("listen");
+  const std::optional<std::string> text = settings.text("listen");
+  if (!text) return options;
+
+  const std::optional<Address> address = parse_address(*text);
+  if (!address) {
+    settings.diagnostics().error(node->position, "'listen' must be " + std::string(kAddressForms));
+    return options;
+  }
+  if (!address->is_loopback() && settings.find("allow") == nullptr) {
+    settings.diagnostics().error(node->position,
+                                 "other machines can reach this address, so say which may: add, for example, "
+                                 "'allow: [10.0.0.0/8]'");
+  }
+  options.address = *address;
+  return options;
+}
+
+}  // namespace weir

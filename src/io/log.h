@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "weir/time.h"
+
+// The daemon's log, on stderr. Any thread may write to it. Control characters are escaped, so that a
+// message is always one line.
+
+namespace weir {
+
+void log_info(std::string_view message);
+void log_warning(std::string_view message);
+void log_error(std::string_view message);
+
+/// One kind of warning that the outside world can repeat at will: a burst of five, then one in ten seconds.
+/// For one thread at a time.
+class LimitedLog {
+ public:
+  /// Calls `make_message` only if the message will be written.
+  template <typename MakeMessage>
+  void warn(const MakeMessage& make_message) {
+    if (admit()) write(make_message());
+  }
+
+ private:
+  bool admit();
+  void write(std::string message);
+
+  Time paid_until_ = kNoTime;
+  std::uint64_t left_out_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "rules/yaml.h"
+
+namespace weir {
+
+/// What the readers of one configuration file share.
+struct SettingsContext {
+  std::filesystem::path folder;  ///< Paths are relative to this.
+  Diagnostics& diagnostics;
+  /// The files that the settings read so far will write, as `Settings::output_path` gave them.
+  std::vector<std::filesystem::path> outputs;
+};
+
+/// A map without the keys that name a feature which weir lacks. Those are reported as such.
+class SupportedEntries {
+ protected:
+  SupportedEntries(const YamlNode& node, const std::vector<std::string_view>& unsupported,
+                   Diagnostics& diagnostics);
+
+  std::vector<YamlEntry> supported_entries_;
+  YamlNode supported_;
+};
+
+/// One map of a configuration file. As in YamlMap, a wrong value is reported and gives nothing.
+class Settings : private SupportedEntries, public YamlMap {
+ public:
+  Settings(const YamlNode& node, std::string_view what, SettingsContext& context,
+           const std::vector<std::string_view>& keys, const std::vector<std::string_view>& unsupported = {});
+  Settings(const Settings&) = delete;
+  Settings& operator=(const Settings&) = delete;
+
+  Diagnostics& diagnostics() const { return context_.diagnostics; }
+  /// Whether the value is this word.
+  bool is(std::string_view key, std::string_view word) const;
+  /// A number of bytes, or a size such as 64KiB or 4GB.
+  std::optional<std::uint64_t> bytes(std::string_view key, std::uint64_t least, std::uint64_t most) const;
+  /// A file to write, in a folder that exists, which no other setting writes.
+  std::optional<std::filesystem::path> output_path(std::string_view key) const;
+
+ private:
+  SettingsContext& context_;
+};
+
+/// One `type` of source or sink. `read` is null for a type that weir lacks.
+template <typename Opener>
+struct SettingsKind {
+  std::string_view type;
+  Opener (*read)(const YamlNode&, SettingsContext&) = nullptr;
+};
+
+void report_unsupported(const YamlNode& word, Diagnostics& diagnostics);
+
+/// Has the kind that the map's `type` names read the map.
+template <typename Opener>
+Opener read_kind(const YamlNode& node, std::string_view what, std::span<const SettingsKind<Opener>> kinds,
+                 SettingsContext& context) {
+  const YamlNode* type = node.find("type");
+  if (type == nullptr) {
+    if (node.is_map()) {
+      context.diagnostics.error(node.position, std::string(what) + " needs a 'type'");
+    } else {
+      report_expected(node, what, "a map with a 'type'", context.diagnostics);
+    }
+    return {};
+  }
+  std::vector<std::string_view> types;
+  for (const SettingsKind<Opener>& kind : kinds) {
+    if (kind.type == type->text) {
+      if (kind.read != nullptr) return kind.read(node, context);
+      report_unsupported(*type, context.diagnostics);
+      return {};
+    }
+    if (kind.read != nullptr) types.push_back(kind.type);
+  }
+  read_choice(*type, "'type'", types, context.diagnostics);
+  return {};
+}
+
+}  // namespace weir

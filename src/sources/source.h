@@ -1,0 +1,65 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/listen_options.h"
+#include "io/samples.h"
+#include "io/settings.h"
+#include "weir/engine.h"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace weir {
+
+/// What all sources share. It outlives them.
+struct SourceContext {
+  boost::asio::io_context& io;  ///< Run by the input thread, which also ticks the engine.
+  Engine& engine;
+  /// How many more connections they may hold between them, so that the rest of weir can still open files.
+  std::size_t spare_descriptors = 0;
+};
+
+/// Feeds the engine from the moment it is opened. It runs on the input thread, and is destroyed only after
+/// that has stopped.
+class Source {
+ public:
+  virtual ~Source() = default;
+  /// For the log, such as "tcp 127.0.0.1:5140".
+  virtual std::string describe() const = 0;
+  /// Starts to drain: takes in what has already arrived, and then ends its senders.
+  virtual void stop() = 0;
+  virtual bool is_drained() const = 0;
+  /// Adds its own metrics. Called from any thread.
+  virtual void sample(const SampleWriter& writer) const = 0;
+};
+
+/// Opens a source whose settings have been checked. Throws std::runtime_error with a message for the user.
+using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& name, SourceContext&)>;
+
+/// Checks one entry of `sources`. Opens nothing.
+SourceOpener read_source(const YamlNode& node, SettingsContext& context);
+
+/// The settings of every source that listens.
+struct StreamOptions {
+  ListenOptions listen;
+  SenderOptions sender;  ///< Without its names.
+};
+
+/// The keys that `read_stream_options` reads, and those of one kind of source.
+std::vector<std::string_view> stream_keys_and(std::vector<std::string_view> own);
+StreamOptions read_stream_options(const Settings& settings);
+
+/// The metrics of every source that listens.
+void sample_traffic(const SampleWriter& writer, std::uint64_t bytes, std::uint64_t refused);
+
+/// Opens the sender for one peer.
+std::unique_ptr<Sender> open_peer(Engine& engine, SenderOptions options, const std::string& source,
+                                  const Address& peer);
+
+}  // namespace weir
