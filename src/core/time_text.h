@@ -39,6 +39,10 @@ inline std::int64_t narrow_nanoseconds(WideInteger nanoseconds) {
   return nanoseconds > kNoTime && nanoseconds < kNever ? static_cast<std::int64_t>(nanoseconds) : kNoTime;
 }
 
+inline double to_seconds(Duration duration) {
+  return static_cast<double>(static_cast<long double>(duration) / kSecond);
+}
+
 /// A number of units, in quotes too, as nanoseconds. A real counts as the decimal that it prints as, and what
 /// is below a nanosecond is cut off. kNoTime if it is no number or out of range.
 Duration to_nanoseconds(const Value& count, Duration unit);

@@ -21,7 +21,7 @@ class Constant {
   const Value& operator*() const { return *value_; }
   /// Short text that is the same only for identical values.
   const std::string& signature() const { return signature_; }
-  /// What `lookup` finds at a dotted path. Each path is looked up once.
+  /// What `lookup` finds at a dotted path that is not empty. Each path is looked up once.
   std::shared_ptr<const Constant> select(const std::string& path) const;
 
   /// The one `T(value)`, such as a ValueSet. It lives as long as this constant, and may point
@@ -41,6 +41,13 @@ class Constant {
   mutable std::map<std::type_index, std::shared_ptr<const void>> prepared_;
   mutable std::map<std::string, std::shared_ptr<const Constant>> selected_;
 };
+
+/// Short text as it is, and longer text as a 128-bit hash that is the same in every process.
+std::string abbreviate(std::string text);
+
+/// The text of one of a constant's elements. Throws std::invalid_argument, which says that it should be
+/// `what`.
+std::string_view require_text(const Value& item, std::string_view what);
 
 /// The elements of a list, or else the value alone.
 inline std::span<const Value> one_or_many(const Value& value) {

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <optional>
 #include <string_view>
 
 #include "core/value.h"
@@ -21,6 +22,9 @@ bool any_domain_suffix(std::string_view name, const Test& test) {
   }
   return true;
 }
+
+/// Whether a name is one domain or lies below it. Nothing if it is not a domain.
+std::optional<bool> domain_contains(std::string_view domain, std::string_view name, Arena& arena);
 
 /// The second argument of `inDomain`. Get it from `Constant::prepared`.
 class DomainSet {

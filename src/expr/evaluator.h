@@ -9,13 +9,17 @@
 
 namespace weir {
 
+struct MacroFrame;
+
 /// What one thread evaluates against.
 struct Context {
   const Value* fact = nullptr;
   const Value* registers = nullptr;
   Time now = 0;
-  Arena* arena = nullptr;    ///< Takes results that need memory.
-  std::uint64_t errors = 0;  ///< Goes up by one for each error.
+  Arena* arena = nullptr;       ///< Takes results that need memory.
+  std::uint64_t errors = 0;     ///< Goes up by one for each error.
+  const char* last_error = "";  ///< The cause of the latest, such as "division by zero".
+  const MacroFrame* macro = nullptr;
 };
 
 /// Where a reference's value is at run time.

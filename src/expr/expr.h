@@ -76,6 +76,7 @@ struct Expr {
   std::shared_ptr<const Constant> constant;
   std::vector<ExprPtr> args;
   std::size_t offset = 0;  ///< Bytes into the text that it was parsed from.
+  std::size_t depth = 1;   ///< The levels of the tree, as `make_expr` counts them.
 
   const Value& value() const { return **constant; }
 };
@@ -90,9 +91,10 @@ class ExprError : public std::runtime_error {
   std::size_t offset_;
 };
 
-ExprPtr make_constant(const Value& value);
+ExprPtr make_constant(const Value& value, std::size_t offset = 0);
+ExprPtr make_constant(std::shared_ptr<const Constant> constant, std::size_t offset);
 ExprPtr make_reference(Reference reference);
-ExprPtr make_expr(Op op, std::vector<ExprPtr> args, std::string name = {});
+ExprPtr make_expr(Op op, std::vector<ExprPtr> args, std::string name = {}, std::size_t offset = 0);
 
 /// The operands of nested `&&`, in order. None for a null pointer or the constant `true`.
 std::vector<ExprPtr> conjuncts(const ExprPtr& expr);
@@ -100,6 +102,8 @@ void for_each_reference(const Expr& expr, const std::function<void(const Referen
 ExprPtr replace_references(const ExprPtr& expr, const std::function<Reference(const Reference&)>& replace);
 bool reads_clock(const Expr& expr);
 
+/// A value as an expression would spell it, cut short if it is long.
+std::string to_literal(const Value& value);
 /// The expression as people write it, with long constants cut short. `name` spells a reference.
 std::string to_string(const Expr& expr, const std::function<std::string(const Reference&)>& name);
 /// Short text that is the same for two resolved expressions only if they compute the same.

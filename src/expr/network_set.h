@@ -19,7 +19,11 @@ struct IpRange {
 
 std::optional<IpAddress> parse_ip_address(std::string_view text);
 
-/// The second argument of `inCidr`. Get it from `Constant::prepared`.
+/// Whether one network or address holds an address. Nothing if it is neither.
+std::optional<bool> network_contains(std::string_view network, std::string_view address);
+
+/// The second argument of `inCidr`. Get it from `Constant::prepared`. An IPv6 network that is
+/// wider than the mapped block, such as ::/0, holds no IPv4 address.
 class NetworkSet {
  public:
   /// One network or address, or a list of them. Throws std::invalid_argument with a message for the user.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/value.h"
+#include "expr/literal_set.h"
 
 namespace re2 {
 class RE2;
@@ -33,6 +34,39 @@ class RegexSet {
 
  private:
   std::vector<std::unique_ptr<const re2::RE2>> regexes_;
+};
+
+/// The second argument of `glob`. Globs that are a plain prefix, suffix or part need no regex.
+class GlobSet {
+ public:
+  /// One glob or a list of them, which must outlive it. Throws std::invalid_argument.
+  explicit GlobSet(const Value& globs);
+
+  bool matches(std::string_view text) const;
+
+ private:
+  struct ByShape;
+  explicit GlobSet(ByShape globs);
+
+  Literals wholes_;  ///< Sorted.
+  PrefixSet prefixes_;
+  SuffixSet suffixes_;
+  SubstringSet parts_;
+  RegexSet others_;
+};
+
+/// The second argument of `extract`.
+class Extractor {
+ public:
+  /// Throws std::invalid_argument with a message for the user.
+  explicit Extractor(const Value& pattern);
+  ~Extractor();
+
+  /// The first group of the first match, or all of the match if there are no groups. Null if there is none.
+  Value extract(std::string_view text) const;
+
+ private:
+  std::unique_ptr<const re2::RE2> regex_;
 };
 
 }  // namespace weir

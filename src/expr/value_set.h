@@ -14,7 +14,7 @@ class ValueSet {
 
   /// By the one equality; null is in a list that has null.
   bool contains(const Value& value) const { return values_.contains(value); }
-  /// `value in CONSTANTS`: it is there, or it is a list and one of its elements is.
+  /// `value in CONSTANTS`: it is there, or it is a list and one of its elements, other than null, is.
   bool admits(const Value& value) const {
     if (contains(value)) return true;
     return value.is_list() && contains_any(value.list());
