@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +26,7 @@ class FieldSlots {
   FieldSlots& operator=(const FieldSlots&) = delete;
 
   /// Fills the slots in one walk over an object, whose text is `text`. Null if it gives a wanted path twice.
-  Value* fill(JsonTape tape, std::string_view text);
+  Value* fill(const std::uint64_t* words, const char* strings, std::string_view text);
   /// Fills them by one lookup for each field, which suits any object. Null if the text is no JSON object.
   Value* fill_by_lookup(std::string_view text);
 
@@ -38,13 +39,12 @@ class FieldSlots {
     /// Set if all that is wanted here is the value as it is, in one slot.
     Value* only_slot = nullptr;
     std::vector<std::uint32_t> fields;
-    bool has_children = false;
-    /// Every longer path, by the rest of its spelling: a key may hold dots.
-    FieldKeys<Path> below;
+    /// Every longer path, if any, by the rest of its spelling: a key may hold dots.
+    std::unique_ptr<FieldKeys<Path>> below;
   };
 
   void clear();
-  bool walk(JsonTape tape, const std::uint64_t* object, const Path& parent);
+  bool walk(JsonTape tape, const std::uint64_t* object, const FieldKeys<Path>& keys);
   bool take(JsonTape tape, const std::uint64_t* word, const Path& path);
   void store(const Path& path, const Value& value);
 

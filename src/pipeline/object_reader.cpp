@@ -15,7 +15,7 @@ namespace {
 static_assert(kBlockPadding >= simdjson::SIMDJSON_PADDING);
 
 /// How much is parsed at once: little enough that the text and its index stay in the nearest caches.
-constexpr std::size_t kBatchBytes = std::size_t{32} << 10;
+constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_json_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
@@ -148,7 +148,7 @@ class ObjectReader::Parser {
 
   void visit_parsed(const Line& line, std::string_view text, Visitor& visitor) {
     const JsonTape tape{json_.doc.tape.get(), reinterpret_cast<const char*>(json_.doc.string_buf.get())};
-    Value* const slots = slots_.fill(tape, text);
+    Value* const slots = slots_.fill(tape.words, tape.strings, text);
     visitor.object(line, slots != nullptr ? slots : slots_.fill_by_lookup(text));
   }
 

@@ -47,9 +47,7 @@ AlphaEstimate estimate_atom(TestId id, const AlphaTests& all) {
   const double chance = std::min(chance_of_atom(test, all.subjects), kLikely);
   const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
   const double cost = is_plain ? 1 : test.kind == Kind::prefix || test.kind == Kind::suffix ? 2 : 6;
-  // `null in x` never holds, though a hash would find it.
-  const bool seeks_null = test.kind == Kind::holder && (**test.constant).is_null();
-  if (seeks_null || AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
+  if (AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
   return {chance, cost, {id}, chance, test.kind != Kind::range};
 }
 

@@ -55,7 +55,7 @@ bool AlphaExaminer::decide(const AlphaTest& test) {
     case AlphaTest::Kind::substring:
       return has_literal(test);
     default:
-      return test.affixes ? has_affix(test) : compare(test);
+      return compare(test);
   }
 }
 
@@ -66,14 +66,6 @@ bool AlphaExaminer::has_literal(const AlphaTest& test) {
   return std::ranges::any_of(found.marked(), [&](std::uint32_t literal) {
     return std::ranges::binary_search(test.literals, literal);
   });
-}
-
-bool AlphaExaminer::has_affix(const AlphaTest& test) {
-  bool found = false;
-  for_each_text(value(test.subject), [&](std::string_view text) {
-    test.affixes->find(text, [&](std::uint32_t /*target*/) { found = true; });
-  });
-  return found;
 }
 
 bool AlphaExaminer::compare(const AlphaTest& test) {

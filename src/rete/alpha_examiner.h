@@ -49,7 +49,6 @@ class AlphaExaminer {
   const Answer& recall(Remembered<Answer>& remembered, const Compute& compute);
   bool decide(const AlphaTest& test);
   bool has_literal(const AlphaTest& test);
-  bool has_affix(const AlphaTest& test);
   bool compare(const AlphaTest& test);
 
   const AlphaTests& tests_;

@@ -9,6 +9,7 @@
 #include "core/number.h"
 #include "expr/domain_set.h"
 #include "expr/network_set.h"
+#include "rete/alpha_affixes.h"
 #include "rete/alpha_intervals.h"
 
 namespace weir {
@@ -63,7 +64,9 @@ class ConstantIndex : public AlphaIndex {
 
  protected:
   [[gnu::noinline]] void find_each(std::span<const Value> values, MarkSet& targets) const {
-    for (const Value& value : values) constants_.find(value, targets);
+    for (const Value& value : values) {
+      if (!value.is_null()) constants_.find(value, targets);
+    }
   }
 
   TargetMap<Value, MixedValueHash, ValueEqual> constants_;
@@ -170,7 +173,9 @@ class DomainIndex final : public AlphaIndex {
 
 class AffixIndex final : public AlphaIndex {
  public:
-  explicit AffixIndex(Entries entries) : trie_(entries[0].test->side(), affixes(entries)) {}
+  explicit AffixIndex(Entries entries)
+      : trie_(entries[0].test->kind == Kind::prefix ? AffixTrie::Side::start : AffixTrie::Side::end,
+              affixes(entries)) {}
 
   void find(const Value& subject, AlphaExaminer& examiner, MarkSet& targets) const override {
     examiner.for_each_text(subject, [&](std::string_view text) {

@@ -16,7 +16,8 @@ struct SearchLiteral {
 /// Literals of which at least one is needed.
 using LiteralChoice = std::vector<SearchLiteral>;
 
-/// Choices that every text must satisfy in which a valid RE2 pattern is found. There may be none.
+/// Choices that every text must satisfy in which a valid RE2 pattern is found. The most selective come
+/// first, and there may be none.
 /// RE2's own prefilter gives much the same, but only by compiling the pattern a second time.
 std::vector<LiteralChoice> required_literals(std::string_view regex);
 

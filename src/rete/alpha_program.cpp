@@ -201,7 +201,7 @@ class AlphaPlanner {
     } else if (test.kind == Kind::equal) {
       step.action = Do::equal;
       step.constant = **test.constant;
-    } else if ((test.kind == Kind::prefix || test.kind == Kind::suffix) && !test.affixes) {
+    } else if ((test.kind == Kind::prefix || test.kind == Kind::suffix) && (**test.constant).is_text()) {
       step.action = test.kind == Kind::prefix ? Do::prefix : Do::suffix;
       step.constant = **test.constant;
     }

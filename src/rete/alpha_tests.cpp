@@ -1,13 +1,13 @@
 #include "rete/alpha_tests.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/strings/str_split.h>
 
 #include <algorithm>
 #include <map>
 #include <optional>
 
 #include "core/number.h"
+#include "expr/pattern.h"
 
 namespace weir {
 namespace {
@@ -42,12 +42,11 @@ struct Comparison {
     const auto is_pattern = [](const Value& value) { return value.is_text() && !value.text().empty(); };
     return !patterns.empty() && std::ranges::all_of(patterns, is_pattern);
   }
-  ExprPtr with(std::size_t place, ExprPtr operand) const {
+  ExprPtr on_register() const {
     auto changed = std::make_shared<Expr>(*expr);
-    changed->args[place] = std::move(operand);
+    changed->args[subject_place] = make_reference({});
     return changed;
   }
-  ExprPtr on_register() const { return with(subject_place, make_reference({})); }
 };
 
 Location first_register(const Reference& /*reference*/) { return {Location::In::registers, 0}; }
@@ -145,37 +144,28 @@ class AlphaTestFinder {
   }
 
   TestId atom(Kind kind, const Comparison& comparison) {
-    AlphaTest test{kind, subject(comparison.subject()), comparison.constant().constant,
-                   Evaluator(comparison.on_register(), first_register)};
-    if ((kind == Kind::prefix || kind == Kind::suffix) && (**test.constant).is_list()) {
-      std::vector<AffixTrie::Entry> entries;
-      for (const Value& affix : (**test.constant).list()) entries.push_back({std::string(affix.text())});
-      test.affixes = std::make_unique<AffixTrie>(test.side(), std::move(entries));
-    }
-    return add(std::move(test));
+    return add({kind, subject(comparison.subject()), comparison.constant().constant,
+                Evaluator(comparison.on_register(), first_register)});
   }
 
-  /// A regex or a glob, behind the cheaper tests that it implies.
+  /// Regexes or globs, behind a search for the literals that they need.
   TestId guarded(const Comparison& comparison) {
-    const Value& pattern = comparison.constant().value();
+    const auto literals_in = [&](const Value& pattern) {
+      if (comparison.calls("glob")) return required_literals(glob_to_regex(pattern.text()));
+      return required_literals(pattern.text());
+    };
+    const auto patterns = one_or_many(comparison.constant().value());
+    std::vector<LiteralChoice> choices = literals_in(patterns[0]);
+    for (const Value& pattern : patterns.subspan(1)) {
+      const std::vector<LiteralChoice> more = literals_in(pattern);
+      choices.resize(choices.empty() || more.empty() ? 0 : 1);
+      if (choices.empty()) break;
+      choices[0].insert(choices[0].end(), more[0].begin(), more[0].end());
+    }
     std::vector<TestId> parts;
-    if (pattern.is_list()) {
-      for (const Value& one : pattern.list()) parts.push_back(test(comparison.with(1, make_constant(one))));
-      return combine(Kind::any_of, std::move(parts));
-    }
-    const std::string text(pattern.text());
-    if (comparison.calls("matches")) {
-      for (const LiteralChoice& choice : required_literals(text))
-        parts.push_back(substring(subject(comparison.subject()), choice));
-    } else {
-      const std::vector<std::string> pieces = absl::StrSplit(text, absl::ByAnyChar("*?"));
-      for (std::size_t i = 0; i < pieces.size(); ++i) {
-        if (pieces[i].size() < 2) continue;
-        const char* const function = i == 0 ? "startsWith" : i + 1 == pieces.size() ? "endsWith" : "contains";
-        const ExprPtr piece = make_constant(Value::of_text(pieces[i]));
-        parts.push_back(test(make_expr(Op::call, {comparison.subject(), piece}, function)));
-      }
-    }
+    parts.reserve(choices.size() + 1);
+    for (const LiteralChoice& choice : choices)
+      parts.push_back(substring(subject(comparison.subject()), choice));
     parts.push_back(atom(Kind::on_subject, comparison));
     return combine(Kind::all_of, std::move(parts));
   }

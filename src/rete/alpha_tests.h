@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "expr/evaluator.h"
-#include "rete/alpha_affixes.h"
 #include "rete/alpha_substrings.h"
 
 namespace weir {
@@ -51,17 +50,13 @@ struct AlphaTest {
   /// Decides the test, unless it has `parts` or `literals`. It reads the subject from register 0.
   Evaluator evaluator;
   std::vector<TestId> parts;
-  std::vector<std::uint32_t> literals;       ///< Ascending indexes into the subject's `substrings`.
-  std::unique_ptr<const AffixTrie> affixes;  ///< For a list of prefixes or suffixes.
+  std::vector<std::uint32_t> literals;  ///< Ascending indexes into the subject's `substrings`.
   /// A range holds between these and fails outside them. On a bound, which may be rounded, `evaluator`
   /// decides.
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
 
   bool is_indexable() const { return kind < Kind::on_subject; }
-  AffixTrie::Side side() const {
-    return kind == Kind::prefix ? AffixTrie::Side::start : AffixTrie::Side::end;
-  }
 };
 
 /// Filters, broken down into distinct tests. A test comes after its parts.

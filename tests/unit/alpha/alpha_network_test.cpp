@@ -1,0 +1,259 @@
+#include "rete/alpha_network.h"
+
+#include <gtest/gtest.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "expr/parser.h"
+#include "expr/resolve.h"
+#include "rete/alpha_substrings.h"
+#include "samples.h"
+
+namespace weir {
+namespace {
+
+using Ids = std::vector<std::uint32_t>;
+
+/// Facts have the fields a to z.
+Location locate_letter(const Reference& reference) {
+  return {Location::In::fact, static_cast<std::uint32_t>(reference.field.path[0] - 'a')};
+}
+
+std::vector<AlphaNetwork::Filter> parse_filters(const std::vector<std::string>& texts) {
+  const auto field = [](const NameUse& use) { return make_reference({.field = {use.name}}); };
+  std::vector<AlphaNetwork::Filter> filters;
+  filters.reserve(texts.size());
+  for (const std::string& text : texts) filters.push_back(conjuncts(resolve(parse_expression(text), field)));
+  return filters;
+}
+
+struct Bench {
+  explicit Bench(const std::vector<std::string>& texts)
+      : filters(parse_filters(texts)), network(filters, locate_letter), matcher(network) {}
+
+  const Ids& match(const std::string& json) {
+    arena.reset();
+    text = json;
+    const Value object = parse_json(text, arena).value();
+    fact.fill({});
+    for (const auto& [key, value] : object.map()) fact.at(key.text()[0] - 'a') = value;
+    context = {.fact = fact.data(), .arena = &arena};
+    matcher.match(context);
+    EXPECT_EQ(context.errors, 0U);
+    return matcher.passed();
+  }
+
+  std::vector<AlphaNetwork::Filter> filters;
+  AlphaNetwork network;
+  AlphaNetwork::Matcher matcher;
+  Arena arena;
+  std::string text;
+  std::array<Value, 26> fact;
+  Context context;
+};
+
+/// The pattern with each # replaced by 0, then by 1, and so on.
+std::vector<std::string> numbered(const std::string& pattern, int count) {
+  std::vector<std::string> texts;
+  for (int i = 0; i < count; ++i) {
+    std::string& text = texts.emplace_back();
+    for (const char byte : pattern) text += byte == '#' ? std::to_string(i) : std::string(1, byte);
+  }
+  return texts;
+}
+
+TEST(AlphaNetwork, IndexesEachKindOfTest) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"k == 'x' && a == #", R"({"k":"x","a":"42"})", "hash on a"},
+      {"a in [#, 'n#']", R"({"a":[42.0,"n42"]})", "hash on a"},
+      {"'n#' in a", R"({"a":["n42","n42"]})", "hash on the elements of a"},
+      {"a >= # && #.5 > a", R"({"a":42})", "range of a"},
+      {"a.startsWith('/api/#/')", R"({"a":"/api/42/x"})", "prefix of a"},
+      {"lower(a).endsWith('-#.exe')", R"({"a":"RUN-42.EXE"})", "suffix of lower(a)"},
+      {"a.contains('<#>')", R"({"a":"<42> and <42>"})", "substring of a"},
+      {R"(a.matches('(?i)^shared words\d+ id#;'))", R"({"a":"Shared words1 ID42;"})", "substring of a"},
+      {"a.glob('*/d#/*.so')", R"({"a":"/d42/x.so"})", "substring of a"},
+      {"inCidr(a, '10.#.0.0/16')", R"({"a":"10.42.1.1"})", "network of a"},
+      {"inDomain(a, 'd#.example')", R"({"a":"www.D42.example"})", "domain of a"},
+      {"a == # || b.startsWith('name-#.')", R"({"a":42,"b":"name-42."})", "hash on a or prefix of b"},
+  };
+  for (const auto& [pattern, fact, description] : cases) {
+    Bench bench(numbered(pattern, 100));
+    EXPECT_EQ(bench.match(fact), Ids{42}) << pattern;
+    EXPECT_EQ(bench.match("{}"), Ids{}) << pattern;
+    EXPECT_EQ(bench.network.describe(42), description);
+  }
+}
+
+TEST(AlphaNetwork, PassesEveryFactThroughAnEmptyFilter) {
+  EXPECT_EQ(Bench({"a == 1", "true", "false"}).match("{}"), Ids{1});
+  EXPECT_EQ(Bench(std::vector<std::string>()).match("{}"), Ids{});
+}
+
+TEST(AlphaNetwork, BlamesAnErrorOnlyOnFiltersThatMeetIt) {
+  Bench bench({"1 / a > 0", "size(b) > 1 && 1 / a > 0", "!(1 / a > 0)", "a == 0"});
+  EXPECT_EQ(bench.match(R"({"a":0,"b":""})"), (Ids{2, 3}));
+  EXPECT_EQ(bench.matcher.failed_with_error(), (Ids{0, 2}));
+  EXPECT_EQ(bench.match(R"({"a":1,"b":""})"), Ids{0});
+  EXPECT_EQ(bench.matcher.failed_with_error(), Ids{});
+
+  Bench indexed(numbered("a.startsWith('#')", 5));
+  indexed.match(R"({"a":true})");
+  EXPECT_EQ(indexed.matcher.failed_with_error(), (Ids{0, 1, 2, 3, 4}));
+}
+
+TEST(AlphaNetwork, LeavesAHugeListInItsSet) {
+  std::string list = "[-1";
+  for (const std::string& item : numbered(", #", 5000)) list += item;
+  std::vector<std::string> texts = numbered("a == #", 5);
+  texts.push_back("a in " + list + "]");
+  Bench bench(texts);
+  EXPECT_EQ(bench.match(R"({"a":3})"), (Ids{3, 5}));
+  EXPECT_EQ(bench.network.describe(5), "");
+}
+
+std::string random_text(Chooser& choose, std::size_t least, std::size_t most) {
+  return choose.several(least, most, "",
+                        [&] { return choose.pick({"a", "b", "A", "ab", "abab", "é", "s", "."}); });
+}
+
+std::string random_regex(Chooser& choose, int depth) {
+  const auto item = [&]() -> std::string {
+    if (choose.one_in(20)) return choose.pick({"(?i)", "(?-i)", "^", "$", R"(\b)", R"(\Qa|\E)", "{", "]"});
+    std::string text = choose.pick({"a", "b", "ab", "abab", "A", "é", "s", "ss", R"(\.)"});
+    if (choose.one_in(5))
+      text = choose.pick({".", "[ab]", "[^]a|]", "[[:alpha:]]", R"([\]a])", R"(\x61)", R"(\x{62})", R"(\141)",
+                          R"(\pL)", R"(\p{Latin})", R"(\w)"});
+    if (depth > 0 && choose.one_in(4))
+      text = choose.pick({"(", "(?:", "(?i:"}) + random_regex(choose, depth - 1) + ")";
+    return text + (choose.one_in(4) ? choose.pick({"*", "+", "?", "+?", "{2}", "{0,2}", "{,2}"}) : "");
+  };
+  return choose.several(1, choose.one_in(3) ? 3 : 1, "|", [&] { return choose.several(1, 4, "", item); });
+}
+
+std::string random_scalar(Chooser& choose) {
+  if (choose.one_in(2)) return "\"" + random_text(choose, 0, 5) + "\"";
+  return choose.pick({"10", "10.0", R"("10")", R"("010")", R"("10.5")", "10.5", "-1", "0", "null", "true",
+                      "false", "9007199254740992", "9007199254740993", "18446744073709551615",
+                      R"("10.1.2.3")", R"("10.2.0.1")", R"("2001:db8::1")", R"("x.Ab.example")",
+                      R"("ab.example.")"});
+}
+
+std::string random_value(Chooser& choose) {
+  if (choose.one_in(30)) return R"({"ab":1,"10":2})";
+  if (!choose.one_in(6)) return random_scalar(choose);
+  return "[" + choose.several(0, 3, ",", [&] { return random_value(choose); }) + "]";
+}
+
+/// A network is likely to get indexes only if its tests are of few kinds: `kinds` are those to pick from.
+std::string random_test(Chooser& choose, const std::vector<std::size_t>& kinds, int depth) {
+  if (depth > 0 && choose.one_in(4)) {
+    const auto part = [&] { return random_test(choose, kinds, depth - 1); };
+    return choose.pick({"(", "(", "!("}) + choose.several(1, 3, choose.one_in(3) ? " && " : " || ", part) +
+           ")";
+  }
+  const std::string subject = choose.pick({"a", "a", "b", "c", "lower(a)"});
+  const auto call = [&](const std::string& name, const auto& make) {
+    const auto quoted = [&] { return "'" + make() + "'"; };
+    return name + "(" + subject + ", " +
+           (choose.one_in(4) ? "[" + choose.several(0, 3, ", ", quoted) + "]" : quoted()) + ")";
+  };
+  const auto either_way = [&](const std::string& op, const std::string& constant) {
+    return choose.one_in(3) ? constant + op + subject : subject + op + constant;
+  };
+  switch (kinds[choose.below(kinds.size())]) {
+    case 0:
+      return either_way(choose.pick({" == ", " == ", " == ", " != "}), random_value(choose));
+    case 1:
+      return subject + " in [" + choose.several(0, 20, ", ", [&] { return random_value(choose); }) + "]";
+    case 2:
+      return random_scalar(choose) + " in " + subject;
+    case 3:
+      return either_way(
+          choose.pick({" < ", " <= ", " > ", " >= "}),
+          choose.pick({"10", "10.5", "0", "-1.0", "9007199254740992", "9007199254740993", "'10'"}));
+    case 4:
+      return call(choose.pick({"startsWith", "endsWith"}), [&] { return random_text(choose, 0, 3); });
+    case 5:
+      return call("contains", [&] { return random_text(choose, 0, 4); });
+    case 6:
+      return call("matches", [&] { return random_regex(choose, 1); });
+    case 7:
+      return call("glob", [&] {
+        return choose.several(1, 3, choose.one_in(4) ? "?" : "*", [&] { return random_text(choose, 0, 2); });
+      });
+    case 8:
+      return call("inCidr", [&] {
+        return choose.pick({"10.0.0.0/8", "10.1.0.0/16", "10.1.2.3", "10.2.0.0/31", "2001:db8::/32"});
+      });
+    case 9:
+      return call("inDomain",
+                  [&] { return choose.pick({"example", "AB.example", "b.example", "x.ab.example", "ab"}); });
+    default:
+      return choose.pick({"a == b", "b", "1 / c > 0", "a != c"});
+  }
+}
+
+TEST(AlphaNetwork, AgreesWithTryingEachFilter) {
+  std::size_t passes = 0;
+  std::size_t indexed = 0;
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Chooser choose(seed);
+    std::vector<std::size_t> kinds{seed % 11};
+    while (!choose.one_in(3)) kinds.push_back(choose.below(11));
+    std::vector<std::string> texts(1 + choose.below(60));
+    for (std::string& text : texts)
+      text = choose.several(1, 3, " && ", [&] { return random_test(choose, kinds, 2); });
+    Bench bench(texts);
+    std::vector<std::vector<Evaluator>> alone(texts.size());
+    for (std::uint32_t i = 0; i < texts.size(); ++i) {
+      for (const ExprPtr& test : bench.filters[i]) alone[i].emplace_back(test, locate_letter);
+      indexed += bench.network.describe(i).empty() ? 0 : 1;
+    }
+
+    for (int round = 0; round < 60; ++round) {
+      const std::string fact = R"({"a":)" + random_value(choose) + R"(,"b":)" + random_value(choose) +
+                               R"(,"c":)" + random_value(choose) + "}";
+      const Ids& passed = bench.match(fact);
+      ASSERT_EQ(std::ranges::adjacent_find(passed, std::greater_equal()), passed.end());
+      passes += passed.size();
+      for (std::uint32_t i = 0; i < texts.size(); ++i) {
+        Context context = bench.context;
+        const bool holds =
+            std::ranges::all_of(alone[i], [&](const Evaluator& test) { return test.holds(context); });
+        ASSERT_EQ(std::ranges::binary_search(passed, i), holds)
+            << "seed " << seed << ": " << texts[i] << " on " << fact;
+        ASSERT_TRUE(context.errors != 0 || std::ranges::count(bench.matcher.failed_with_error(), i) == 0);
+      }
+    }
+  }
+  EXPECT_GT(passes, 5000U);
+  EXPECT_GT(indexed, 1000U);
+}
+
+TEST(RequiredLiterals, AreInEveryTextThatMatches) {
+  std::size_t checked = 0;
+  Chooser choose(1);
+  for (int round = 0; round < 2000; ++round) {
+    const std::string pattern = random_regex(choose, 2);
+    const RE2 regex(pattern, RE2::Quiet);
+    ASSERT_TRUE(regex.ok()) << pattern;
+    for (const LiteralChoice& choice : required_literals(pattern)) {
+      const SubstringFinder finder(choice);
+      for (int attempt = 0; attempt < 30; ++attempt) {
+        const std::string text = choose.several(
+            1, 4, "", [&] { return random_text(choose, 0, 4) + choose.pick({"", "", "B", "É", "ſſ", "S"}); });
+        if (!RE2::PartialMatch(text, regex)) continue;
+        MarkSet found(choice.size());
+        finder.find(text, found);
+        ASSERT_FALSE(found.marked().empty()) << pattern << " on " << text;
+        ++checked;
+      }
+    }
+  }
+  EXPECT_GT(checked, 2000U);
+}
+
+}  // namespace
+}  // namespace weir
