@@ -6,66 +6,6 @@
 #include "core/json.h"
 
 namespace weir {
-namespace {
-
-// A tape word has a type in its top byte. A number's bits are in the next word, a string's offset in the
-// rest of its own, and a container's first word holds the index of the word after its last.
-using Word = std::uint64_t;
-
-char type_of(const Word* word) { return reinterpret_cast<const char*>(word)[sizeof(Word) - 1]; }
-
-TapeString string_at(JsonTape tape, const Word* word) {
-  return TapeString(tape.strings + static_cast<std::uint32_t>(*word));
-}
-
-[[gnu::always_inline]] inline const Word* skip_value(JsonTape tape, const Word* word) {
-  const char type = type_of(word);
-  if (type == '"') return word + 1;
-  if (type == 'l' || type == 'd' || type == 'u') return word + 2;
-  if (type == '{' || type == '[') return tape.words + static_cast<std::uint32_t>(*word);
-  return word + 1;
-}
-
-/// Reads a value that is no container, and moves past it.
-[[gnu::always_inline]] inline bool read_scalar(JsonTape tape, const Word*& word, Value& value) {
-  const char type = type_of(word);
-  if (type == '"') {
-    value = Value::of_padded_text(string_at(tape, word).text());
-  } else if (type == 'l') [[likely]] {
-    value = Value::of_integer(static_cast<std::int64_t>(*++word));
-  } else if (type == 'd') {
-    value = Value::of_real(std::bit_cast<double>(*++word));
-  } else if (type == 'u') {
-    value = Value::of_unsigned(*++word);
-  } else if (type == '{' || type == '[') {
-    return false;
-  } else {
-    value = type == 'n' ? Value() : Value::of_bool(type == 't');
-  }
-  ++word;
-  return true;
-}
-
-/// Reads any value, and moves past it.
-Value read_value(JsonTape tape, const Word*& word, Arena& arena) {
-  if (Value scalar; read_scalar(tape, word, scalar)) return scalar;
-  const Word* const first = word + 1;
-  const bool is_list = type_of(word) == '[';
-  word = skip_value(tape, word);
-  std::size_t count = 0;
-  for (const Word* item = first; item != word - 1; item = skip_value(tape, item)) ++count;
-  const Word* next = first;
-  if (is_list) {
-    const std::span items(arena.allocate<Value>(count), count);
-    for (Value& item : items) item = read_value(tape, next, arena);
-    return Value::of_list(items);
-  }
-  const std::span members(arena.allocate<Member>(count / 2), count / 2);
-  for (Member& member : members) member = {read_value(tape, next, arena), read_value(tape, next, arena)};
-  return make_map(members);
-}
-
-}  // namespace
 
 FieldSlots::FieldSlots(const std::vector<Field>& fields)
     : fields_(fields), slots_(fields.size() + 1), set_(fields.size()), set_end_(set_.data()) {
@@ -92,65 +32,73 @@ inline void FieldSlots::clear() {
   std::for_each(set_.data(), set_end_, [](Value* slot) { *slot = {}; });
   set_end_ = set_.data();
   root_.last_object = ++object_;
-  arena_.reset();
+  scanner_.arena().reset();
 }
 
 inline void FieldSlots::store(const Path& path, const Value& value) {
   for (const std::uint32_t field : path.fields) {
     const FieldType type = fields_[field].type;
-    slots_[field] = type == FieldType::any ? value : convert(value, type, arena_);
+    slots_[field] = type == FieldType::any ? value : convert(value, type, scanner_.arena());
     *set_end_++ = &slots_[field];
   }
 }
 
-[[gnu::always_inline]] inline bool FieldSlots::walk(JsonTape tape, const Word* object,
-                                                    const FieldKeys<Path>& keys) {
-  const std::uint64_t serial = object_;
-  const Word* const end = tape.words + static_cast<std::uint32_t>(*object) - 1;
-  Value** set_end = set_end_;
-  for (const Word* word = object + 1; word != end;) {
-    Path* const path = keys.find(string_at(tape, word++));
-    if (path != nullptr) {
-      if (std::exchange(path->last_object, serial) == serial) [[unlikely]] {
-        set_end_ = set_end;
-        return false;
-      }
-      Value* const slot = path->only_slot;
-      if (slot != nullptr && read_scalar(tape, word, *slot)) [[likely]] {
-        *set_end++ = slot;
-        continue;
-      }
-      set_end_ = set_end;
-      if (!take(tape, word, *path)) return false;
-      set_end = set_end_;
-    }
-    word = skip_value(tape, word);
+[[gnu::always_inline]] inline JsonToken FieldSlots::read_member(JsonToken key, std::size_t depth,
+                                                                const FieldKeys<Path>& keys) {
+  Path* path = nullptr;
+  if (scanner_.is_plain_string(key)) [[likely]] {
+    path = keys.find_plain({scanner_.at(key) + 1, key[1] - key[0] - 2});
+  } else {
+    if (scanner_.read_string<true>(key, scratch_) == nullptr) return nullptr;
+    path = keys.find(scratch_.text());
   }
-  set_end_ = set_end;
-  return true;
+  if (path == nullptr) return scanner_.read_value<false>(key + 2, depth, scratch_);
+  if (std::exchange(path->last_object, object_) == object_) [[unlikely]]
+    return nullptr;
+  if (path->only_slot == nullptr) return read_unusual(key + 2, depth, *path);
+  *set_end_++ = path->only_slot;
+  return scanner_.read_value<true>(key + 2, depth, *path->only_slot);
 }
 
-Value* FieldSlots::fill(const Word* words, const char* strings, std::string_view text) {
-  const JsonTape tape{words, strings};
+[[gnu::always_inline]] inline JsonToken FieldSlots::read_members(JsonToken token, std::size_t depth,
+                                                                 const FieldKeys<Path>& keys) {
+  return scanner_.read_object(token, depth, [&](JsonToken key) __attribute__((always_inline)) {
+    return read_member(key, depth + 1, keys);
+  });
+}
+
+[[gnu::noinline]] JsonToken FieldSlots::read_unusual(JsonToken token, std::size_t depth, const Path& path) {
+  if (path.below && *scanner_.at(token) == '{') {
+    const JsonToken next = read_members(token, depth, *path.below);
+    if (next == nullptr || path.fields.empty()) return next;
+    scanner_.go_back(token);
+  }
+  Value value;
+  const JsonToken next = scanner_.read_value<true>(token, depth, value);
+  if (next != nullptr) store(path, value);
+  return next;
+}
+
+Value* FieldSlots::fill(std::string_view object, JsonToken& token) {
+  if (scanner_.at(token) != object.data() || object[0] != '{') return nullptr;
   clear();
-  if (!root_.fields.empty()) store(root_, Value::of_json(text));
-  return walk(tape, tape.words + 1, *root_.below) ? slots_.data() : nullptr;
-}
-
-[[gnu::noinline]] bool FieldSlots::take(JsonTape tape, const Word* word, const Path& path) {
-  if (path.below && type_of(word) == '{' && !walk(tape, word, *path.below)) return false;
-  if (!path.fields.empty()) store(path, read_value(tape, word, arena_));
-  return true;
+  if (!root_.fields.empty()) store(root_, Value::of_json(object));
+  const std::size_t end = *token + object.size();
+  scanner_.start_line(token, end);
+  const JsonToken next = read_members(token, 0, *root_.below);
+  if (next == nullptr || next[-1] + 1 != end) return nullptr;
+  token = next;
+  return slots_.data();
 }
 
 Value* FieldSlots::fill_by_lookup(std::string_view text) {
   clear();
-  const std::optional<Value> object = parse_json(text, arena_);
+  const std::optional<Value> object = parse_json(text, scanner_.arena());
   if (!object || object->kind() != Value::Kind::map) return nullptr;
   store(root_, Value::of_json(text));
   for (auto& [name, path] : paths_) {
     if (path.fields.empty()) continue;
-    const Value value = lookup(*object, name, arena_);
+    const Value value = lookup(*object, name, scanner_.arena());
     if (value.is_null()) continue;
     path.last_object = object_;
     store(path, value);

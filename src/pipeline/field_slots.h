@@ -9,14 +9,9 @@
 
 #include "core/field.h"
 #include "pipeline/field_keys.h"
+#include "pipeline/json_scanner.h"
 
 namespace weir {
-
-/// A parsed document in simdjson's tape format.
-struct JsonTape {
-  const std::uint64_t* words = nullptr;
-  const char* strings = nullptr;
-};
 
 /// The values of a fixed list of fields in one object after another.
 class FieldSlots {
@@ -25,8 +20,11 @@ class FieldSlots {
   FieldSlots(const FieldSlots&) = delete;
   FieldSlots& operator=(const FieldSlots&) = delete;
 
-  /// Fills the slots in one walk over an object, whose text is `text`. Null if it gives a wanted path twice.
-  Value* fill(const std::uint64_t* words, const char* strings, std::string_view text);
+  /// Objects now come from this text, which JsonScanner must be able to read.
+  void start_text(std::string_view text) { scanner_.start_text(text); }
+  /// Fills the slots in one pass over `object`, whose first token is `token`, and moves `token` past it.
+  /// Null, with `token` as it was, if it is not exactly one valid object, or gives a wanted path twice.
+  Value* fill(std::string_view object, JsonToken& token);
   /// Fills them by one lookup for each field, which suits any object. Null if the text is no JSON object.
   Value* fill_by_lookup(std::string_view text);
 
@@ -44,8 +42,9 @@ class FieldSlots {
   };
 
   void clear();
-  bool walk(JsonTape tape, const std::uint64_t* object, const FieldKeys<Path>& keys);
-  bool take(JsonTape tape, const std::uint64_t* word, const Path& path);
+  JsonToken read_members(JsonToken token, std::size_t depth, const FieldKeys<Path>& keys);
+  JsonToken read_member(JsonToken key, std::size_t depth, const FieldKeys<Path>& keys);
+  JsonToken read_unusual(JsonToken token, std::size_t depth, const Path& path);
   void store(const Path& path, const Value& value);
 
   std::vector<Field> fields_;
@@ -57,7 +56,8 @@ class FieldSlots {
   std::vector<Value*> set_;
   Value** set_end_;
   std::uint64_t object_ = 0;
-  Arena arena_;
+  JsonScanner scanner_;
+  Value scratch_;
 };
 
 }  // namespace weir

@@ -14,21 +14,21 @@ namespace {
 
 static_assert(kBlockPadding >= simdjson::SIMDJSON_PADDING);
 
-/// How much is parsed at once: little enough that the text and its index stay in the nearest caches.
-constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
+/// How much is indexed at once: little enough that the text and its index stay in the nearest caches.
+constexpr std::size_t kBatchBytes = std::size_t{32} << 10;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_json_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
-
-/// The first line of text that ends with a newline.
-std::string_view first_line(std::string_view text) { return {text.data(), text.find('\n')}; }
 
 std::string_view without_carriage_return(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
 
-std::string_view without_spaces(std::string_view line) {
+inline std::string_view trimmed(std::string_view line) {
+  if (line.starts_with('{') && line.ends_with('}')) [[likely]]
+    return line;
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
   while (!line.empty() && is_json_space(line.front())) line.remove_prefix(1);
   while (!line.empty() && is_json_space(line.back())) line.remove_suffix(1);
   return line;
@@ -52,7 +52,9 @@ bool nests_too_deep(std::string_view text) {
   return false;
 }
 
-std::string_view invalid_json_cause(simdjson::error_code error, std::string_view text) {
+std::string_view invalid_json_cause(std::string_view text) {
+  simdjson::dom::parser parser;
+  const simdjson::error_code error = parser.parse(text.data(), text.size(), false).error();
   if (error == simdjson::UTF8_ERROR) return "the line is not UTF-8";
   if (!text.starts_with('{')) return "the line is not JSON: an object starts with {";
   switch (error) {
@@ -75,27 +77,19 @@ std::string_view invalid_json_cause(simdjson::error_code error, std::string_view
 
 }  // namespace
 
+// Only the first of simdjson's two stages runs: the second, which builds the DOM, costs three times as much,
+// mostly to copy and convert what no rule reads.
 class ObjectReader::Parser {
  public:
-  explicit Parser(const std::vector<Field>& fields) : slots_(fields) {
-    // simdjson admits one level less than this, and does not count an empty container as a level. So it
-    // passes nothing that is too deep, and `read_refused` decides on the last level.
-    if (json_.allocate(kBatchBytes, kMaxDepth) != simdjson::SUCCESS) throw std::bad_alloc();
-  }
+  explicit Parser(const std::vector<Field>& fields) : slots_(fields) {}
 
   std::uint32_t read(std::string_view block, Visitor& visitor) {
     number_ = 0;
     while (!block.empty()) {
       const std::size_t last_newline = block.substr(0, kBatchBytes).rfind('\n');
-      const bool fits = last_newline != std::string_view::npos;
-      std::string_view lines = block.substr(0, (fits ? last_newline : block.find('\n')) + 1);
-      block.remove_prefix(lines.size());
-      if (fits) lines = read_batch(lines, visitor);
-      for (; !lines.empty(); ++number_) {
-        const std::string_view line = first_line(lines);
-        read_line(without_carriage_return(line), visitor);
-        lines.remove_prefix(line.size() + 1);
-      }
+      const std::size_t size = (last_newline != std::string_view::npos ? last_newline : block.find('\n')) + 1;
+      read_batch(block.substr(0, size), visitor);
+      block.remove_prefix(size);
     }
     return number_;
   }
@@ -103,57 +97,53 @@ class ObjectReader::Parser {
   const FieldSlots& slots() const { return slots_; }
 
  private:
-  /// Visits lines for as long as each is blank or one object, and gives the rest.
-  std::string_view read_batch(std::string_view lines, Visitor& visitor) {
+  void read_batch(std::string_view lines, Visitor& visitor) {
     const char* const start = lines.data();
-    // With the whole text in one batch, simdjson starts no thread.
-    simdjson::dom::document_stream stream;
-    if (json_.parse_many(start, lines.size(), kBatchBytes).get(stream) != simdjson::SUCCESS) return lines;
-    if (lines.starts_with(kByteOrderMark)) return lines;
-    for (auto document = stream.begin(); document != stream.end(); ++document) {
-      if ((*document).error() != simdjson::SUCCESS || start[document.current_index()] != '{') break;
-      const std::string_view object = document.source();
-      std::string_view line = first_line(lines);
-      if (line.size() != object.size() || line.data() != object.data()) {
-        for (; line.data() + line.size() < object.data(); ++number_) {
-          lines.remove_prefix(line.size() + 1);
-          line = first_line(lines);
-        }
-        if (without_spaces(line).size() != object.size() || line.end() < object.end()) break;
+    JsonToken token = index(lines);
+    const bool is_indexed = token != nullptr;
+    for (; !lines.empty(); ++number_) {
+      const std::string_view whole(lines.data(), lines.find('\n') + 1);
+      lines.remove_prefix(whole.size());
+      const Line line{without_carriage_return({whole.data(), whole.size() - 1}), number_};
+      if (line.text.size() > kMaxLineBytes) [[unlikely]] {
+        visitor.reject(line, RejectReason::too_long,
+                       "the line is longer than " + std::to_string(kMaxLineBytes >> 20) + " MiB");
+        continue;
       }
-      visit_parsed({without_carriage_return(line), number_++}, object, visitor);
-      lines.remove_prefix(line.size() + 1);
-    }
-    return lines;
-  }
-
-  void read_line(std::string_view text, Visitor& visitor) {
-    const Line line{text, number_};
-    if (text.size() > kMaxLineBytes) {
-      visitor.reject(line, RejectReason::too_long,
-                     "the line is longer than " + std::to_string(kMaxLineBytes >> 20) + " MiB");
-      return;
-    }
-    if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-    text = without_spaces(text);
-    if (text.empty()) return;
-    const simdjson::error_code error = json_.parse(text.data(), text.size(), false).error();
-    if (error == simdjson::MEMALLOC) throw std::bad_alloc();
-    if (error == simdjson::SUCCESS && text.starts_with('{')) {
-      visit_parsed(line, text, visitor);
-    } else {
-      read_refused(line, text, error, visitor);
+      const std::string_view object = trimmed(line.text);
+      if (object.empty()) continue;
+      // One bad string spoils the index of a whole batch.
+      if (!is_indexed) token = index(whole);
+      Value* slots = nullptr;
+      if (token != nullptr) {
+        while ((is_indexed ? start : whole.data()) + *token < object.data()) ++token;
+        slots = slots_.fill(object, token);
+      }
+      if (slots != nullptr) [[likely]] {
+        visitor.object(line, slots);
+      } else {
+        read_refused(line, object, visitor);
+      }
     }
   }
 
-  void visit_parsed(const Line& line, std::string_view text, Visitor& visitor) {
-    const JsonTape tape{json_.doc.tape.get(), reinterpret_cast<const char*>(json_.doc.string_buf.get())};
-    Value* const slots = slots_.fill(tape.words, tape.strings, text);
-    visitor.object(line, slots != nullptr ? slots : slots_.fill_by_lookup(text));
+  /// The first token of whole lines. Null if they have none, or have a bad string.
+  JsonToken index(std::string_view lines) {
+    if (lines.size() > kMaxLineBytes + 2) return nullptr;
+    if (lines.size() > json_.capacity() &&
+        json_.allocate(std::max(std::bit_ceil(lines.size()), kBatchBytes)) != simdjson::SUCCESS) {
+      throw std::bad_alloc();
+    }
+    auto& indexer = *json_.implementation;
+    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(lines.data());
+    if (indexer.stage1(bytes, lines.size(), simdjson::stage1_mode::regular) != simdjson::SUCCESS)
+      return nullptr;
+    indexer.structural_indexes[indexer.n_structural_indexes] = static_cast<std::uint32_t>(lines.size() - 1);
+    slots_.start_text(lines);
+    return indexer.structural_indexes.get();
   }
 
-  /// simdjson also refuses some valid JSON: huge numbers and lone surrogates.
-  void read_refused(const Line& line, std::string_view text, simdjson::error_code error, Visitor& visitor) {
+  [[gnu::noinline]] void read_refused(const Line& line, std::string_view text, Visitor& visitor) {
     Arena scratch;
     if (nests_too_deep(text)) {
       visitor.reject(line, RejectReason::too_deep,
@@ -165,7 +155,7 @@ class ObjectReader::Parser {
                      text.starts_with('[') ? "the line is a JSON list: send one object on each line"
                                            : "the line is a single JSON value, not an object");
     } else {
-      visitor.reject(line, RejectReason::invalid_json, invalid_json_cause(error, text));
+      visitor.reject(line, RejectReason::invalid_json, invalid_json_cause(text));
     }
   }
 

@@ -81,7 +81,7 @@ TEST(ObjectReader, NamesTheCause) {
     EXPECT_NE(Transcript().read(line + "\n").causes.at(0).find(cause), std::string::npos) << line;
 }
 
-TEST(ObjectReader, TakesValidJsonThatSimdjsonRefuses) {
+TEST(ObjectReader, TakesHugeNumbersAndLoneSurrogates) {
   Transcript transcript({{"a"}});
   transcript.read(R"({"a":123456789012345678901234567890}
 {"a":2,"b":1e999}
@@ -135,8 +135,8 @@ std::string random_json(Chooser& choose, int depth) {
     return "[" + choose.several(0, 3, ",", [&] { return random_json(choose, depth - 1); }) + "]";
   if (choose.one_in(60)) return choose.pick({"1e999", "99999999999999999999", R"("\udc00")"});
   return choose.pick({"null", "true", "false", "7", "-7", "1.5", "1e2", "18446744073709551615", R"("7")",
-                      R"("")", R"("fourteen bytes")", R"("fifteen bytes..")", R"("\u00e9\n\u0000")",
-                      R"("2027-01-02T10:00:05Z")"});
+                      R"("C:\\a\\\"b\"\/\t\\")", R"("")", R"("fourteen bytes")", R"("fifteen bytes..")",
+                      R"("\u00e9\n\u0000")", R"("2027-01-02T10:00:05Z")"});
 }
 
 std::string random_object(Chooser& choose, int depth) {
@@ -164,6 +164,58 @@ TEST(ObjectReader, GivesWhatLookupAndConvertGive) {
       ASSERT_EQ(transcript.read(line + "\n").visits.back(), expected) << "seed " << seed << ": " << line;
     }
   }
+}
+
+constexpr int kDamagedLines = 20'000;
+
+std::string random_number(Chooser& choose) {
+  const auto digits = [&] {
+    return choose.several(1, 21, "", [&] { return std::to_string(choose.below(10)); });
+  };
+  return choose.pick({"", "-"}) + (choose.one_in(4) ? "0" : digits()) +
+         (choose.one_in(2) ? "." + digits() : "") +
+         (choose.one_in(8) ? choose.pick({"e5", "E-3", "e+0", "e"}) : "");
+}
+
+TEST(ObjectReader, TakesJustWhatParseJsonTakes) {
+  Chooser choose(1);
+  Transcript transcript({{"a"}, {"a.b"}, {"n"}});
+  std::size_t valid = 0;
+  for (int number = 0; number < kDamagedLines; ++number) {
+    std::string line = "{\"" + choose.pick({"n", "m"}) + "\":" + random_number(choose) + ",\"" +
+                       choose.pick({"a", "z"}) + "\":" + random_json(choose, 2) + "}";
+    while (choose.one_in(2)) {
+      line.replace(
+          1 + choose.below(line.size() - 1), choose.below(2),
+          choose.pick({"",      " ", "\t", "\r", "\f", "\x1a", ",", ":", "\"", "\\",   "\\\\", "\\\"",
+                       "\\u00", "[", "]",  "{",  "}",  "0",    "-", ".", "e",  "null", "é",    "\xc3"}) +
+              choose.pick({"", "", " "}));
+      if (line.size() == 1) line += '}';
+    }
+    Arena arena;
+    std::string expected = std::to_string(number);
+    if (const std::optional<Value> object = parse_json(line, arena)) {
+      for (const char* path : {"a", "a.b", "n"}) expected += " " + as_json(lookup(*object, path, arena));
+      ++valid;
+    } else {
+      expected += " invalid";
+    }
+    ASSERT_EQ(transcript.read(line + "\n").visits.back(), expected) << line;
+  }
+  EXPECT_GT(valid, kDamagedLines / 4);
+}
+
+TEST(ObjectReader, TellsManySimilarKeysApart) {
+  std::vector<Field> fields;
+  std::string line = R"({"field-50":0,"q\"":1)";
+  std::string expected = "0";
+  for (int i = 10; i < 50; ++i) {
+    fields.push_back({"field-" + std::to_string(i)});
+    line += ",\"" + fields.back().path + "\":" + std::to_string(i);
+    expected += " " + std::to_string(i);
+  }
+  fields.push_back({"q\""});
+  EXPECT_EQ(Transcript(fields).read(line + "}\n").visits, Lines{expected + " 1"});
 }
 
 TEST(ObjectReader, GivesTheSameWhereverBlocksAreCut) {
