@@ -33,6 +33,7 @@ std::vector<Field> check_key(const std::vector<WrittenName>& written, TypeId typ
       if (!path.empty() && !seen.insert(path).second)
         throw ExprError(0, fmt::format("`{}` is in the key twice", path));
       key.push_back(context.field_of(type, path, 0));
+      context.note_field(type, path);
     } catch (const ExprError& error) {
       context.diagnostics.error(position, error.what());
     }

@@ -20,12 +20,11 @@ TypeId CheckContext::find_type(const WrittenName& name) {
 }
 
 void CheckContext::note_field(TypeId type, std::string_view path) {
-  known_fields[type].emplace(path.substr(0, path.find('.')));
+  if (type != kUnknownType) known_fields[type].emplace(path.substr(0, path.find('.')));
 }
 
 Field CheckContext::field_of(TypeId type, const std::string& path, std::size_t offset) {
   if (type == kUnknownType || path.empty()) return {path};
-  note_field(type, path);
   const TypeDefinition& definition = written.types[type];
   const auto& fields = definition.fields;
   if (fields.empty()) return {path};

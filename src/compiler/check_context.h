@@ -20,7 +20,8 @@ inline constexpr TypeId kUnknownType = ~TypeId{0};
 struct BindingUse {
   TypeId type = 0;
   std::string name;
-  SourcePosition position;
+  YamlNode source;
+  std::size_t offset = 0;  ///< Into the text of `source`.
 };
 
 /// What the passes of the checker share. `checked` has one type or rule for each in `written`, in order.

@@ -49,6 +49,17 @@ ExprPtr select_from_known(const std::string& path, const Find& find) {
 
 std::string whole_path(const NameUse& use) { return use.path.empty() ? use.name : use.name + '.' + use.path; }
 
+/// `x.field`, `x[key]` or `time(x)`. Elsewhere, as in `host == 'a'` with `as: host`, only a field makes
+/// sense.
+bool is_used_as_fact(const NameUse& use, const Expr& parsed) {
+  return !use.path.empty() || find_in_expr(parsed, [&](const Expr& part) {
+                                const bool takes_fact =
+                                    part.op == Op::index || (part.op == Op::call && part.name == "time");
+                                return takes_fact && !part.args.empty() && part.args[0]->op == Op::name &&
+                                       part.args[0]->offset == use.offset;
+                              }) != nullptr;
+}
+
 bool has_name(const std::vector<NamedDefinition>& named, std::string_view name) {
   return std::ranges::any_of(named, [&](const NamedDefinition& one) { return one.name.value == name; });
 }
@@ -88,8 +99,10 @@ ExprPtr Names::field_reference(int binding, TypeId type, const std::string& path
 }
 
 ExprPtr Names::value_of(const Binding& binding, const std::string& path, std::size_t offset) {
-  if (binding.kind == Binding::Kind::fact)
+  if (binding.kind == Binding::Kind::fact) {
+    context_.note_field(binding.type, path);
     return field_reference(binding.condition, binding.type, path, offset);
+  }
   if (binding.kind == Binding::Kind::value)
     return select_path(output_reference(binding.condition, binding.name), path);
   if (path.empty()) {
@@ -151,19 +164,14 @@ std::string Names::explain_unknown(std::string_view name) const {
   return fmt::format("unknown name `{}`: only bindings can be read here{}", name, suggestion(name, names));
 }
 
-void Names::warn_if_bound_later(const NameUse& use, const YamlNode& source) {
-  if (rule_ == nullptr || use.path.empty()) return;
-  if (std::ranges::any_of(rule_->conditions,
-                          [&](const auto& later) { return later.as && later.as->value == use.name; })) {
-    context_.diagnostics.warning(
-        source.position_in_text(use.offset),
-        fmt::format("`{0}` is not bound yet, so this reads the field `{1}`; if that is meant, "
-                    "write `this.{1}`",
-                    use.name, whole_path(use)));
-  }
+bool Names::is_bound_later(std::string_view name) const {
+  return rule_ != nullptr && std::ranges::any_of(rule_->conditions, [&](const ConditionDefinition& later) {
+           return later.as && later.as->value == name;
+         });
 }
 
-ExprPtr Names::resolve_name(const NameUse& use, const YamlNode& source, const Place& place) {
+ExprPtr Names::resolve_name(const NameUse& use, const ExprDefinition& expr, const Place& place) {
+  const YamlNode& source = expr.source;
   if (use.name == "vars") return resolve_var(use);
   const Binding* binding = find(use.name);
   if (use.name == "old" && place.old) {
@@ -177,15 +185,24 @@ ExprPtr Names::resolve_name(const NameUse& use, const YamlNode& source, const Pl
     throw ExprError(use.offset,
                     explain_unknown(use.name) + (place.is_value ? literal_text_advice(source) : ""));
   }
-  const bool is_own_name = use.name == place.fact_name;
+  const bool is_own_name = use.name == place.fact_name && is_used_as_fact(use, *expr.parsed);
   if (binding != nullptr || is_own_name) {
-    context_.binding_uses.push_back({*place.fact, use.name, source.position_in_text(use.offset)});
+    context_.binding_uses.push_back({*place.fact, use.name, source, use.offset});
   }
   if (binding != nullptr) return value_of(*binding, use.path, use.offset);
   if (is_own_name || use.name == "this") return field_reference(kThis, *place.fact, use.path, use.offset);
   if (rule_ != nullptr && rule_->damaged) return stand_in();
-  warn_if_bound_later(use, source);
-  return field_reference(kThis, *place.fact, whole_path(use), use.offset);
+  const std::string path = whole_path(use);
+  if (!use.path.empty() && is_bound_later(use.name)) {
+    context_.diagnostics.warning(
+        source.position_in_text(use.offset),
+        fmt::format(
+            "`{0}` is not bound yet, so this reads the field `{1}`; if that is meant, write `this.{1}`",
+            use.name, path));
+  } else {
+    context_.note_field(*place.fact, path);
+  }
+  return field_reference(kThis, *place.fact, path, use.offset);
 }
 
 ExprPtr Names::resolve_collection(const ExprDefinition& expr, const Place& place) {
@@ -207,8 +224,7 @@ ExprPtr Names::resolve(const ExprDefinition& expr, const Place& place) {
         throw ExprError(clock->offset, fmt::format("`now()` cannot be read in {}", place.no_clock));
       }
     }
-    return weir::resolve(expr.parsed,
-                         [&](const NameUse& use) { return resolve_name(use, expr.source, place); });
+    return weir::resolve(expr.parsed, [&](const NameUse& use) { return resolve_name(use, expr, place); });
   } catch (const ExprError& error) {
     context_.diagnostics.error(expr.source.position_in_text(error.offset()), error.what());
     return stand_in();

@@ -54,10 +54,10 @@ class Names {
 
  private:
   ExprPtr resolve_collection(const ExprDefinition& expr, const Place& place);
-  ExprPtr resolve_name(const NameUse& use, const YamlNode& source, const Place& place);
+  ExprPtr resolve_name(const NameUse& use, const ExprDefinition& expr, const Place& place);
   ExprPtr resolve_var(const NameUse& use) const;
   ExprPtr field_reference(int binding, TypeId type, const std::string& path, std::size_t offset);
-  void warn_if_bound_later(const NameUse& use, const YamlNode& source);
+  bool is_bound_later(std::string_view name) const;
 
   CheckContext& context_;
   const RuleDefinition* rule_;

@@ -185,11 +185,11 @@ class RuleAdvisor {
 };
 
 void warn_about_hidden_fields(CheckContext& context) {
-  std::set<std::pair<std::string, std::string>> reported;
-  for (const auto& [type, name, position] : context.binding_uses) {
-    if (!context.known_fields[type].contains(name) || !reported.emplace(to_string(position), name).second)
+  std::set<std::pair<const char*, std::string_view>> reported;  // Once for each expression.
+  for (const auto& [type, name, source, offset] : context.binding_uses) {
+    if (!context.known_fields[type].contains(name) || !reported.emplace(source.text.data(), name).second)
       continue;
-    context.diagnostics.warning(position,
+    context.diagnostics.warning(source.position_in_text(offset),
                                 fmt::format("the binding `{0}` hides the field `{0}` of type `{1}`; rename "
                                             "the binding, or write `this.{0}` for the field",
                                             name, context.checked.types[type].name));

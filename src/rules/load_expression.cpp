@@ -125,7 +125,7 @@ std::string literal_text_advice(const YamlNode& node) {
   const bool is_quoted =
       node.style == YamlNode::Style::single_quoted || node.style == YamlNode::Style::double_quoted;
   if (node.text.size() > kLongest ||
-      node.text.find_first_of(is_quoted ? "'\"\\(\n" : "'\"\\(\n.=<>") != kNowhere) {
+      node.text.find_first_of(is_quoted ? "'\"\\(\n" : "'\"\\(\n.=<>+*") != kNowhere) {
     return {};
   }
   return fmt::format(" (if it is meant as text, write \"'{}'\"{})", node.text,

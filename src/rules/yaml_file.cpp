@@ -172,10 +172,7 @@ class TreeBuilder : public YAML::EventHandler {
   /// A lone `!` gives the same tag as quotes do, so the source decides.
   bool refuse_tag(YamlNode& node, const std::string& tag) {
     if (tag == "?" || byte_at(node.position.offset) != '!') return false;
-    diagnostics_.error(
-        node.position,
-        fmt::format("YAML reads a leading `!` as a tag and drops it; write `not` instead, or {}",
-                    kQuotingAdvice));
+    diagnostics_.error(node.position, std::string(kTagMessage));
     node.kind = Kind::invalid;
     return true;
   }
@@ -285,7 +282,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (!value.is_blank() || byte_at(skip_yaml_space(text_, key.end)) == ':') return true;
     if (const std::size_t colon = key.text.find(':');
         colon != kNowhere && key.text.find_first_of("'\" ") > colon) {
-      return refuse(key.position_in_text(colon), "a key needs a space after its `:`");
+      return refuse(key.position_in_text(colon), std::string(kNoSpaceMessage));
     }
     if (key.in_flow && previous_value != nullptr && previous_value->style == Style::plain &&
         previous_value->is_scalar() && byte_at(previous_value->end) == ',') {
@@ -294,7 +291,10 @@ class TreeBuilder : public YAML::EventHandler {
           "inside { }, YAML ends a value at a comma, and what follows this one is not `key: value`; "
           "put the whole value in double quotes");
     }
-    return refuse(key.position, "this is not `key: value`; add the `:`, or check the indentation");
+    return refuse(key.position, key.in_flow
+                                    ? "YAML reads { } as a map, and this is not `key: value`; write that, or "
+                                      "put the whole value in double quotes"
+                                    : "this is not `key: value`; add the `:`, or check the indentation");
   }
 
   void add(const YamlNode& node, const Extent& extent, YAML::anchor_t anchor) {

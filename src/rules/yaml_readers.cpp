@@ -113,8 +113,13 @@ std::optional<std::size_t> read_choice(const YamlNode& node, std::string_view wh
 
 std::span<const YamlEntry> read_entries(const YamlNode& node, std::string_view what,
                                         Diagnostics& diagnostics) {
-  if (!node.is_map() && !node.is_null()) report_expected(node, what, "a map (`key: value`)", diagnostics);
-  return node.entries;
+  if (node.is_map() || node.is_null()) return node.entries;
+  const bool lacks_space =
+      node.style == YamlNode::Style::plain && node.text.find(':') != std::string_view::npos;
+  report_expected(node, what,
+                  lacks_space ? "a map (`key: value`, with a space after the `:`)" : "a map (`key: value`)",
+                  diagnostics);
+  return {};
 }
 
 std::span<const YamlNode> list_or_single(const YamlNode& node) {

@@ -44,22 +44,43 @@ const auto& likely_causes() {
   static const std::string key = R"(^[ -]*[\w.@-]+: +)";
   static const std::string value = R"((?:^ *- +|: +))";
   static const std::string flow = R"([\[{](?:.*[ ,])?[\w.@-]+: +[^\s"'\[{][^,\[\]{}]*?)";
-  static const std::array<LikelyCause, 11> causes{{
+  static const std::array<LikelyCause, 9> causes{{
       {R"(^[ -]*(\t))", "YAML is indented with spaces, not tabs", false},
       {R"(^ *(\x{a0}))",
        "this is a no-break space, which YAML does not take as indentation; use plain spaces", false},
-      {value + "(!)", "YAML reads a leading `!` as a tag; write `not` instead", false},
+      {value + "(!)", kTagMessage, false},
       {value + R"(([*@`%]|&&|[>|]=))", "YAML reserves this character at the start of a value"},
       {key + R"(((?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*') *[^\s#'"]))",
        "YAML ends a value that starts with a quote at the closing quote"},
       {key + R"((\[.*\]) *[^\s#\],}][^\]}]*$)", "YAML reads a value that starts with `[` as its own list"},
       {key + R"([^\s"'\[{#][^#]*?(:)(?: |$))", "YAML reads `: ` inside a value as the start of a map"},
-      {flow + R"(([\[{?]))", "inside [ ] or { }, YAML reserves this character"},
+      {flow + R"(([\[{?]))",
+       "inside [ ] or { }, YAML reserves this character; put the whole value in double quotes", false},
       {R"((?:^ *- +|: +)("[^"]*$|'[^']*$))", "this quote is not closed", false},
-      {R"(^[ -]*[\w.-]+(:)[^\s:/]+(?: |$))", "a key needs a space after its `:`", false},
+  }};
+  return causes;
+}
+
+/// These make a line into text that runs on, so the error shows only on the line after.
+const auto& run_on_causes() {
+  static const std::array<LikelyCause, 2> causes{{
+      {R"(^[ -]*[\w.-]+(:)[^\s:/]+(?: |$))", kNoSpaceMessage, false},
       {R"(^(<<<<<<<|=======|>>>>>>>))", "this is the marker of a merge conflict; resolve it", false},
   }};
   return causes;
+}
+
+bool report_cause(std::span<const LikelyCause> causes, const SourceText& source, std::string_view line,
+                  Diagnostics& diagnostics) {
+  for (const LikelyCause& cause : causes) {
+    re2::StringPiece place;
+    if (RE2::PartialMatch({line.data(), line.size()}, cause.pattern, &place)) {
+      diagnostics.error({&source, static_cast<std::size_t>(place.data() - source.text().data())},
+                        cause.message);
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -145,13 +166,12 @@ void report_yaml_syntax(const SourcePosition& position, std::string_view parser_
     return;
   }
   const std::string_view line = source.line_at(position.offset);
-  for (const LikelyCause& cause : likely_causes()) {
-    re2::StringPiece place;
-    if (RE2::PartialMatch({line.data(), line.size()}, cause.pattern, &place)) {
-      diagnostics.error({&source, static_cast<std::size_t>(place.data() - source.text().data())},
-                        cause.message);
-      return;
-    }
+  const std::size_t line_start = source.line_start(source.line_of(position.offset));
+  if (report_cause(likely_causes(), source, line, diagnostics) ||
+      report_cause(run_on_causes(), source, line, diagnostics) ||
+      (line_start > 0 &&
+       report_cause(run_on_causes(), source, source.line_at(line_start - 1), diagnostics))) {
+    return;
   }
   const bool in_flow = parser_message.find("flow") != kNowhere;
   diagnostics.error(position,

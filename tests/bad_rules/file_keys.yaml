@@ -1,0 +1,5 @@
+time: ts
+type:
+  a: {where: ok}
+rules:
+  a: {when: [{match: a}]}

@@ -1,0 +1,2 @@
+types:
+  a: {where: city == 'Zürich'}

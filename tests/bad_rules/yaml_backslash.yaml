@@ -1,0 +1,4 @@
+types:
+  login:
+    where: "name.matches('\d+')"
+    time: ts

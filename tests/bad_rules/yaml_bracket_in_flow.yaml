@@ -1,0 +1,2 @@
+types:
+  a: {where: x in [1, 2]}

@@ -1,0 +1,4 @@
+types:
+  login:
+    where: ok ? a : b
+    time: ts

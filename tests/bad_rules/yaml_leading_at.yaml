@@ -1,0 +1,4 @@
+types:
+  login:
+    where: @timestamp != null
+    time: ts

@@ -1,0 +1,4 @@
+types:
+  login:
+    where: >= 3
+    time: ts

@@ -1,0 +1,4 @@
+types:
+  login:
+    where: 'login' == kind
+    time: ts

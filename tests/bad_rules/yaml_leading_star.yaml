@@ -1,0 +1,4 @@
+types:
+  login:
+    where: *n == 2
+    time: ts

@@ -1,0 +1,6 @@
+time: ts
+<<<<<<< HEAD
+types: {}
+=======
+types: {a: {}}
+>>>>>>> other

@@ -1,0 +1,5 @@
+types:
+  a: &base {where: x == 1}
+  b:
+    <<: *base
+    key: [id]

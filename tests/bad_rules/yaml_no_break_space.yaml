@@ -1,0 +1,2 @@
+types:
+  login: {where: ok}

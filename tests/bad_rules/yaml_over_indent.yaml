@@ -1,0 +1,4 @@
+types:
+  a:
+    where: ok
+      key: [id]

@@ -1,0 +1,2 @@
+types:
+  a: {where: x ? y : z}

@@ -1,0 +1,3 @@
+types:
+  login:
+  	where: ok

@@ -1,0 +1,4 @@
+types:
+  login:
+    where: !(note == 'a: b')
+    time: ts

@@ -1,0 +1,4 @@
+types:
+  login:
+    where: "kind == 'login'
+    time: ts

@@ -1,0 +1,5 @@
+types:
+  a:
+    where: "x == 1
+  b:
+    where: "x == 2"
