@@ -10,3 +10,5 @@ foreach(suite IN LISTS suites)
   target_compile_options(${suite}_test PRIVATE -O0)
   add_test(NAME ${suite} COMMAND ${suite}_test)
 endforeach()
+
+target_link_libraries(sources_test PRIVATE weir_daemon)

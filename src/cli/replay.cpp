@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <chrono>
 #include <csignal>
 #include <iostream>
 #include <system_error>
@@ -10,6 +9,7 @@
 #include "cli/replay_spool.h"
 #include "cli/replay_summary.h"
 #include "cli/wording.h"
+#include "io/wall_clock.h"
 
 namespace weir {
 
@@ -23,13 +23,12 @@ ExitStatus replay_command(const ReplayOptions& options) {
       .notice = print_notice,
       .progress = true};
   const bool is_stream = options.files.empty() || options.files == std::vector<std::string>{"-"};
-  const auto start = std::chrono::steady_clock::now();
+  const Time start = steady_time();
   try {
     const ReplayResult result =
         is_stream ? replay_stream(rules, options.settings, listener)
                   : replay_files(rules, file_inputs(options.files), options.settings, listener);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    std::cerr << summarize_replay(rules, result, elapsed.count());
+    std::cerr << summarize_replay(rules, result, in_seconds(steady_time() - start));
     return result.rejects == 0 ? ExitStatus::done : ExitStatus::rejected_input;
   } catch (const std::system_error& error) {
     // The reader of the records, such as `head`, has all that it wants.

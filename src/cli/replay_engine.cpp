@@ -1,12 +1,9 @@
 #include "cli/replay_engine.h"
 
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
-#include <condition_variable>
 #include <optional>
 
 #include "cli/replay_output.h"
@@ -14,8 +11,6 @@
 #include "cli/replay_sort.h"
 #include "cli/replay_spool.h"
 #include "compiler/check.h"
-#include "sources/file_bytes.h"
-#include "sources/file_lines.h"
 
 namespace weir {
 namespace {
@@ -23,19 +18,6 @@ namespace {
 bool names_a_time(const CheckedRules& rules) {
   return rules.time ||
          std::ranges::any_of(rules.types, [](const Type& type) { return type.time.has_value(); });
-}
-
-/// Puts the file's name before what `action` throws.
-auto naming(const std::string& name, const auto& action) {
-  try {
-    return action();
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(name + ": " + error.what());
-  }
-}
-
-OriginListener add_to(LineOrigins& origins) {
-  return [&origins](std::span<const LineOrigin> lines) { origins.add(lines); };
 }
 
 class FileReplay {
@@ -99,7 +81,7 @@ class FileReplay {
     ReplayOutput output(inputs_, settings_.unwrap, listener_);
     Engine engine(rules_, engine_options(), output);
     progress_.begin("replaying", sorter.total_bytes());
-    engine.read(output.begin_sender(), progress_.watch(sorter.sorted(add_to(output.origins()))));
+    engine.read(output.begin_sender(), progress_.watch(sorter.sorted(output.origins().listener())));
     engine.finish(settings_.advance);
     ReplayResult result = output.result(engine);
     result.sorted = true;
@@ -115,12 +97,8 @@ class FileReplay {
   }
 
   Engine::Reader open(const ReplayInput& input, LineOrigins& origins) {
-    Engine::Reader lines = naming(input.name, [&] {
-      return read_json_lines(progress_.watch(input.open()), settings_.unwrap, add_to(origins));
-    });
-    return [&input, lines = std::move(lines)](std::span<char> buffer) {
-      return naming(input.name, [&] { return lines(buffer); });
-    };
+    return open_lines(input, settings_.unwrap, origins,
+                      [this](Engine::Reader raw) { return progress_.watch(std::move(raw)); });
   }
 
   EngineOptions engine_options() const {
@@ -141,103 +119,7 @@ class FileReplay {
   const bool stdout_is_terminal_ = ::isatty(STDOUT_FILENO) != 0;
 };
 
-Time wall_time() {
-  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-}
-
-class StreamReplay {
- public:
-  StreamReplay(const Rules& rules, const ReplaySettings& settings, const ReplayListener& listener)
-      : settings_(settings),
-        output_(inputs_, settings.unwrap, listener),
-        engine_(rules, {.input = EngineOptions::Input::streams, .workers = settings.workers}, output_) {}
-
-  ReplayResult run() {
-    auto sender = engine_.open(output_.begin_sender(), wall_time());
-    const Engine::Reader patient = [this, read = inputs_.front().open()](std::span<char> buffer) {
-      wait_for_input();
-      return read(buffer);
-    };
-    const Engine::Reader lines =
-        name_errors([&] { return read_json_lines(patient, settings_.unwrap, add_to(output_.origins())); });
-    std::vector<char> buffer(EngineOptions().chunk_bytes);
-    while (const std::size_t size = name_errors([&] { return lines(buffer); })) {
-      sender->send({buffer.data(), size}, wall_time());
-      wait_for_room(*sender);
-    }
-    sender.reset();
-    engine_.finish(settings_.advance);
-    return output_.result(engine_);
-  }
-
- private:
-  static constexpr std::chrono::milliseconds kPause{20};
-
-  /// What stopped the engine goes first, and is not the input's fault.
-  template <class Action>
-  std::invoke_result_t<Action> name_errors(const Action& action) {
-    try {
-      return naming(inputs_.front().name, action);
-    } catch (const std::runtime_error&) {
-      engine_.flush();
-      throw;
-    }
-  }
-
-  void wait_for_input() {
-    pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-    while (::poll(&input, 1, kPause.count()) == 0) pause();
-  }
-
-  void wait_for_room(Sender& sender) {
-    std::unique_lock lock(mutex_, std::defer_lock);
-    const auto resume = [this] {
-      const std::lock_guard resumed(mutex_);
-      has_room_ = true;
-      room_.notify_one();
-    };
-    if (sender.has_room(resume)) return;
-    for (lock.lock(); !room_.wait_for(lock, kPause, [this] { return has_room_; }); lock.lock()) {
-      lock.unlock();
-      pause();
-    }
-    has_room_ = false;
-  }
-
-  /// Throws if the engine has stopped, which nothing else would tell while this thread waits.
-  void pause() {
-    engine_.tick(wall_time());
-    engine_.flush();
-  }
-
-  const ReplaySettings& settings_;
-  const std::vector<ReplayInput> inputs_{file_input("-")};
-  std::mutex mutex_;
-  std::condition_variable room_;
-  bool has_room_ = false;
-  ReplayOutput output_;
-  Engine engine_;
-};
-
 }  // namespace
-
-ReplayInput file_input(const std::string& path) {
-  namespace fs = std::filesystem;
-  if (path == "-") return {"stdin", [] { return read_descriptor(STDIN_FILENO); }, false};
-  std::error_code error;
-  const fs::file_status status = fs::status(path, error);
-  if (error) throw UsageError(fmt::format("{}: {}", path, error.message()));
-  if (fs::is_directory(status)) throw UsageError(fmt::format("{}: is a folder; name the files in it", path));
-  const bool regular = fs::is_regular_file(status);
-  return {path, [path] { return read_file(path); }, regular, regular ? fs::file_size(path) : 0};
-}
-
-std::vector<ReplayInput> file_inputs(const std::vector<std::string>& paths) {
-  if (std::ranges::count(paths, "-") > 1) throw UsageError("stdin (-) can be read only once");
-  std::vector<ReplayInput> inputs;
-  std::ranges::transform(paths, std::back_inserter(inputs), file_input);
-  return inputs;
-}
 
 void require_clock(const Rules& rules) {
   if (names_a_time(rules.checked())) return;
@@ -253,12 +135,6 @@ ReplayResult replay_files(const Rules& rules, const std::vector<ReplayInput>& in
                           const ReplaySettings& settings, const ReplayListener& listener) {
   require_clock(rules);
   return FileReplay(rules, inputs, settings, listener).run();
-}
-
-ReplayResult replay_stream(const Rules& rules, const ReplaySettings& settings,
-                           const ReplayListener& listener) {
-  require_clock(rules);
-  return StreamReplay(rules, settings, listener).run();
 }
 
 }  // namespace weir

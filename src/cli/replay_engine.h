@@ -1,29 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/replay_input.h"
 #include "weir/engine.h"
 
 // Runs input through an engine, for `replay`, `test` and `why`.
 
 namespace weir {
-
-struct ReplayInput {
-  std::string name;
-  std::function<Engine::Reader()> open;  ///< Gives the raw bytes.
-  bool repeatable = true;                ///< Whether it can be opened twice, as a pipe cannot.
-  std::uint64_t size = 0;                ///< 0 if unknown.
-};
-
-/// A path, or `-` for stdin. Throws UsageError if there is no such file.
-ReplayInput file_input(const std::string& path);
-std::vector<ReplayInput> file_inputs(const std::vector<std::string>& paths);
 
 /// What a replay gives. Calls come one at a time, from any thread.
 struct ReplayListener {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "sources/file_framer.h"
+#include "sources/file_lines.h"
 
 namespace weir {
 
@@ -22,11 +22,14 @@ class LineOrigins {
     return static_cast<std::uint32_t>(firsts_.size() - 1);
   }
 
-  void add(std::span<const LineOrigin> origins) {
-    const std::lock_guard lock(mutex_);
-    recent_.insert(recent_.end(), origins.begin(), origins.end());
-    count_ += origins.size();
-    while (recent_.size() > kRemembered) recent_.pop_front();
+  /// Adds lines to the present sender.
+  OriginListener listener() {
+    return [this](std::span<const LineOrigin> origins) {
+      const std::lock_guard lock(mutex_);
+      recent_.insert(recent_.end(), origins.begin(), origins.end());
+      count_ += origins.size();
+      while (recent_.size() > kRemembered) recent_.pop_front();
+    };
   }
 
   /// `line` is from 1. An origin's `file` counts from its sender's number.

@@ -8,13 +8,15 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "io/line_file.h"
+
 namespace weir {
 
 void write_all(int descriptor, std::string_view bytes, const char* what) {
-  while (!bytes.empty()) {
-    const ssize_t size = ::write(descriptor, bytes.data(), bytes.size());
-    if (size < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category(), what);
-    if (size > 0) bytes.remove_prefix(static_cast<std::size_t>(size));
+  try {
+    while (!bytes.empty()) bytes.remove_prefix(write_some(descriptor, bytes));
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), what);
   }
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <optional>
 
@@ -12,6 +11,7 @@
 #include "cli/test_junit.h"
 #include "cli/wording.h"
 #include "compiler/checked_rules.h"
+#include "io/wall_clock.h"
 #include "rules/loader.h"
 #include "sources/file_bytes.h"
 
@@ -113,13 +113,13 @@ class TestRun {
 
   void run_one(const fs::path& file, const Rules& rules, const TestCase& test) {
     TestOutcome outcome{.name = test.name};
-    const auto start = std::chrono::steady_clock::now();
+    const Time start = steady_time();
     try {
       outcome.failure = run_test(rules, test, options_.workers);
     } catch (const std::runtime_error& error) {
       outcome.failure = {error.what()};
     }
-    outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    outcome.seconds = in_seconds(steady_time() - start);
     std::cout << (outcome.failure.empty() ? "ok    " : "FAIL  ")
               << printable(test.position + ": " + test.name) << '\n';
     for (const std::string& line : outcome.failure) std::cout << "        " << line << '\n';

@@ -1,22 +1,21 @@
 #include "cli/wording.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <iostream>
+
+#include "core/unicode.h"
 
 namespace weir {
 
 std::string printable(std::string_view text, std::size_t most) {
   std::string result;
   for (; !text.empty() && most > 0; --most) {
-    utf8proc_int32_t code = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                                       static_cast<utf8proc_ssize_t>(text.size()), &code);
-    const std::size_t taken = size > 0 ? static_cast<std::size_t>(size) : 1;
+    const auto [code, taken, valid] = first_character(text);
+    const bool is_control = code < 0x20 || (code >= 0x7f && code < 0xa0);
     // XML has no U+FFFE or U+FFFF.
-    if (size > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC && (code | 1) != 0xffff) {
+    if (valid && !is_control && (code | 1) != 0xffff) {
       result += text.substr(0, taken);
     } else {
       for (const char byte : text.substr(0, taken))

@@ -1,0 +1,85 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <future>
+
+#include "cli/replay_engine.h"
+#include "cli/replay_output.h"
+#include "io/wall_clock.h"
+
+namespace weir {
+namespace {
+
+class StreamReplay {
+ public:
+  StreamReplay(const Rules& rules, const ReplaySettings& settings, const ReplayListener& listener)
+      : settings_(settings),
+        output_(inputs_, settings.unwrap, listener),
+        engine_(rules, {.input = EngineOptions::Input::streams, .workers = settings.workers}, output_) {}
+
+  ReplayResult run() {
+    try {
+      send_input();
+    } catch (const std::runtime_error&) {
+      // What stopped the engine is not the input's fault. If the input is at fault, what came before it
+      // counts.
+      engine_.finish();
+      throw;
+    }
+    engine_.finish(settings_.advance);
+    return output_.result(engine_);
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kPause{20};
+
+  void send_input() {
+    const auto sender = engine_.open(output_.begin_sender(), wall_time());
+    const Engine::Reader lines =
+        open_lines(inputs_.front(), settings_.unwrap, output_.origins(), [this](Engine::Reader raw) {
+          return [this, raw = std::move(raw)](std::span<char> buffer) {
+            wait_for_input();
+            return raw(buffer);
+          };
+        });
+    std::vector<char> buffer(EngineOptions().chunk_bytes);
+    while (const std::size_t size = lines(buffer)) {
+      sender->send({buffer.data(), size}, wall_time());
+      wait_for_room(*sender);
+    }
+  }
+
+  void wait_for_input() {
+    pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+    while (::poll(&input, 1, kPause.count()) == 0) pause();
+  }
+
+  void wait_for_room(Sender& sender) {
+    const auto room = std::make_shared<std::promise<void>>();
+    const std::future<void> resumed = room->get_future();
+    if (sender.has_room([room] { room->set_value(); })) return;
+    while (resumed.wait_for(kPause) == std::future_status::timeout) pause();
+  }
+
+  /// Throws if the engine has stopped, which nothing else would tell while this thread waits.
+  void pause() {
+    engine_.tick(wall_time());
+    engine_.flush();
+  }
+
+  const ReplaySettings& settings_;
+  const std::vector<ReplayInput> inputs_{file_input("-")};
+  ReplayOutput output_;
+  Engine engine_;
+};
+
+}  // namespace
+
+ReplayResult replay_stream(const Rules& rules, const ReplaySettings& settings,
+                           const ReplayListener& listener) {
+  require_clock(rules);
+  return StreamReplay(rules, settings, listener).run();
+}
+
+}  // namespace weir
