@@ -1,10 +1,12 @@
 """Fixtures that drive the real binary: $WEIR, or else build/release/weir."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from running_daemon import ECHO_RULES, RunningDaemon
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -36,3 +38,40 @@ class Weir:
 @pytest.fixture
 def weir(tmp_path):
     return Weir(tmp_path)
+
+
+@pytest.fixture
+def launch(weir):
+    """Starts `weir run` with these arguments, and waits until it is ready."""
+    daemons = []
+
+    def launch(*args, **options):
+        daemons.append(RunningDaemon(weir, args, **options))
+        daemons[-1].wait_for_log(" ready ")
+        return daemons[-1]
+
+    yield launch
+    for daemon in daemons:
+        daemon.close()
+
+
+@pytest.fixture
+def start(launch, tmp_path):
+    """Starts a daemon with sources called `tcp` and `udp`, to whose settings those arguments add."""
+
+    def start(rules=ECHO_RULES, tcp=None, udp=None, process=None, **settings):
+        (tmp_path / "rules.yaml").write_text(rules)
+        config = {
+            "rules": ["rules.yaml"],
+            "workers": 2,
+            "metrics": {"listen": 0},
+            "sources": {
+                "tcp": {"type": "tcp", "listen": 0, **(tcp or {})},
+                "udp": {"type": "udp", "listen": 0, **(udp or {})},
+            },
+            **settings,
+        }
+        (tmp_path / "weir.yaml").write_text(json.dumps(config, indent=1))
+        return launch("weir.yaml", **(process or {}))
+
+    return start
