@@ -82,7 +82,7 @@ std::optional<std::filesystem::path> Settings::output_path(std::string_view key)
   namespace fs = std::filesystem;
   const std::optional<std::string> written = text(key);
   if (!written) return std::nullopt;
-  const fs::path path = context_.folder / *written;
+  fs::path path = context_.folder / *written;
   std::error_code ignored;  // What cannot be looked at now is reported when it is opened.
   const fs::path real = fs::weakly_canonical(fs::absolute(path, ignored), ignored);
 
