@@ -103,14 +103,14 @@ Time read_any_usual_form(const Value& value, const absl::TimeZone* zone) {
 
 /// The letters of the format's conversions.
 std::string conversions_of(const std::string& format) {
-  constexpr std::string_view kKnown = "aAbBcCdDeFfhHIjklmMnprRsStTuUwWxXyYzZ%";
+  constexpr std::string_view kKnown = "aAbBcdDeFfhHIklmMnprRsStTuwxXyYzZ%";
   std::string letters;
   for (std::size_t at = format.find('%'); at != std::string::npos; at = format.find('%', at + 1)) {
     const std::size_t start = at;
     at = std::min(format.find_first_not_of("EO*:0123456789", at + 1), format.size());
     if (at == format.size() || kKnown.find(format[at]) == std::string_view::npos)
       throw std::invalid_argument("`" + format.substr(start, at + 1 - start) +
-                                  "` is not a strptime conversion");
+                                  "` is not a supported strptime conversion");
     letters += format[at];
   }
   return letters;
@@ -126,14 +126,15 @@ struct TimeFormat::Details {
 
   void set_pattern(const std::string& format) {
     const std::string letters = conversions_of(format);
-    if (letters.find_first_of("cdDeFjsx") == std::string::npos) {
+    if (letters.find_first_of("cdDeFsx") == std::string::npos) {
       throw std::invalid_argument("the time format `" + format +
                                   "` gives no date; write s, ms, us, ns or a strptime format such as "
                                   "%d/%m/%Y %H:%M:%S, or leave it out for RFC 3339");
     }
     lacks_year = letters.find_first_of("cDFsxyY") == std::string::npos;
     pattern = absl::StrReplaceAll(
-        format, {{"%%", "%%"}, {"%S.%f", "%E*S"}, {"%f", "%E*f"}, {"%z", "%Ez"}, {"%T", "%H:%M:%S"}});
+        format,
+        {{"%%", "%%"}, {"%S.%f", "%E*S"}, {"%f", "%E*f"}, {"%z", "%Ez"}, {"%Y", "%E4Y"}, {"%T", "%H:%M:%S"}});
     if (lacks_year) pattern.insert(0, "%Y ");
   }
 
