@@ -78,8 +78,9 @@ class Engine {
   /// A sender holds the clock from `now` until it has sent something or is quiet.
   std::unique_ptr<Sender> open(SenderOptions options, Time now);
 
-  /// Has the workers read one sender to its end, one call at a time, without a copy. The reader should
-  /// not wait for input. Returns when all is read; throws as `flush` does, and what the reader throws.
+  /// With Input::sorted_files: has the workers read one sender to its end, one call at a time, without a
+  /// copy. The reader should not wait for input. Returns when all is read; throws as `flush` does, and what
+  /// the reader throws.
   void read(SenderOptions options, const Reader& reader);
 
   /// Tells the wall clock, so that quiet streams move on. Call it every few milliseconds, from the thread

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "pipeline/framer.h"
+#include "rete/shard.h"
+#include "weir/engine.h"
+
+namespace weir {
+
+/// What the pipeline knows of a sender.
+struct SenderState {
+  SenderOptions options;
+  std::uint64_t number = 0;  ///< Senders are numbered as they open.
+
+  /// kNever while it is held back, and afterwards the wall time when that ended.
+  std::atomic<Time> held_back_until{kNoTime};
+  std::atomic<Time> watermark{kNoTime};
+
+  // The sequencer's.
+  std::uint64_t lines = 0;
+  Time newest = kNoTime;
+  Time last_heard = 0;         ///< The wall time of the last object with a usable time.
+  bool may_have_more = false;  ///< Its last read was so large that more is probably waiting.
+};
+
+/// A message to the pipeline. Results depend on nothing but these and their order.
+struct Chunk {
+  enum class Kind : std::uint8_t { open, lines, close, tick, finish };
+
+  struct BadLine {
+    std::uint32_t line = 0;
+    RejectReason reason = RejectReason::invalid_json;
+    std::string cause;
+    std::string_view text;
+  };
+
+  Kind kind = Kind::lines;
+  std::shared_ptr<SenderState> sender;
+  Time now = 0;
+  Duration advance = 0;
+  Block block;
+
+  // What parsing makes of the lines.
+  std::uint32_t lines = 0;
+  std::uint32_t objects_read = 0;
+  std::uint32_t untyped = 0;
+  bool is_ascending = true;       ///< Every object has its own time, and none goes back.
+  std::vector<Arrival> arrivals;  ///< With one more at the end, for its `first_item`.
+  std::vector<Item> items;
+  Arena arena;
+  std::vector<BadLine> bad_lines;
+  Journal stateless;  ///< On a stream, the records that did not wait for order.
+
+  // The sequencer's.
+  std::uint64_t lines_before = 0;
+  std::uint32_t held_runs = 0;
+
+  std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size() - 1); }
+  /// For flow control, where a message with no lines counts too.
+  std::size_t weight() const { return block.text.size() + sizeof(Chunk); }
+  std::size_t memory() const {
+    return sizeof(Chunk) + block.capacity + arena.capacity() + arrivals.capacity() * sizeof(Arrival) +
+           items.capacity() * sizeof(Item);
+  }
+};
+
+/// A batch, with all that goes through the stages and out with it.
+struct Round {
+  Batch batch;
+  std::size_t objects = 0;
+  std::vector<std::shared_ptr<const Chunk>> chunks;  ///< Those that the batch points into.
+  std::vector<std::shared_ptr<const Chunk>> with_stateless_records;
+  std::vector<Reject> rejects;
+  Time read_at = kNever;
+
+  std::vector<std::vector<Journal>> journals;  ///< By stage, then by worker.
+  std::vector<const Effect*> inserts;          ///< Of the stages that are done, in the order of their steps.
+  std::vector<const Effect*> reports;          ///< Likewise the records and runaways, in order.
+};
+
+}  // namespace weir

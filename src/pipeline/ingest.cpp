@@ -1,0 +1,158 @@
+#include "pipeline/ingest.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "core/json.h"
+#include "pipeline/object_time.h"
+
+namespace weir {
+namespace {
+
+std::string shown(const Value& value) {
+  constexpr std::size_t kMostShown = 60;
+  std::string text;
+  write_json(value, text);
+  return text.size() <= kMostShown ? text : "the value";
+}
+
+}  // namespace
+
+Ingest::Ingest(const Network& network, const AlphaNetworks& alpha, Seat seat, EngineOptions::Input input)
+    : network_(network),
+      seat_(seat),
+      is_stream_(input == EngineOptions::Input::streams),
+      has_time_(network.has_time()),
+      reader_(network.input_fields),
+      matcher_(alpha.input),
+      rule_errors_(network.rules.rules.size()),
+      seen_(network.input_fields.size()),
+      unseen_(network.input_fields.size()) {
+  std::iota(unseen_.begin(), unseen_.end(), 0);
+}
+
+void Ingest::parse(Chunk& chunk) {
+  chunk_ = &chunk;
+  latest_usable_ = is_stream_ ? after(chunk.now, chunk.sender->options.future) : kNever - 1;
+  previous_time_ = kNoTime;
+  time_without_field_ = is_stream_ ? chunk.now : (has_time_ ? kNoTime : 0);
+  const auto bytes = static_cast<double>(chunk.block.text.size());
+  constexpr double kMargin = 1.125;
+  chunk.arrivals.reserve(static_cast<std::size_t>(bytes * objects_per_byte_ * kMargin) + 2);
+  chunk.items.reserve(static_cast<std::size_t>(bytes * items_per_byte_ * kMargin));
+
+  chunk.lines = reader_.read(chunk.block.text, *this);
+
+  chunk.objects_read += static_cast<std::uint32_t>(chunk.arrivals.size());
+  objects_per_byte_ = static_cast<double>(chunk.arrivals.size()) / bytes;
+  items_per_byte_ = static_cast<double>(chunk.items.size()) / bytes;
+  chunk.arrivals.push_back({.first_item = static_cast<std::uint32_t>(chunk.items.size())});
+  std::erase_if(unseen_, [&](std::size_t field) {
+    if (reader_.has_seen(field)) seen_[field].store(true, std::memory_order_relaxed);
+    return reader_.has_seen(field);
+  });
+}
+
+void Ingest::object(const ObjectReader::Line& line, Value* slots) {
+  Chunk& chunk = *chunk_;
+  scratch_.reset();
+  slots[network_.time_slot] = {};
+  context_.fact = slots;
+  matcher_.match(context_);
+  for (const std::uint32_t filter : matcher_.failed_with_error())
+    charge_errors(network_.input.targets[filter], 1);
+
+  const std::span<const std::uint32_t> passed = matcher_.passed();
+  std::size_t types = 0;
+  bool has_keys = true;
+  for (; types < passed.size() && passed[types] < network_.type_keys.size(); ++types)
+    has_keys &= !has_null_key(passed[types], slots);
+  chunk.untyped += types == 0 ? 1 : 0;
+
+  const std::optional<TimeSlot>& time_slot = time_slot_of(network_, passed);
+  const Time time = time_slot ? read_time(time_slot, slots) : time_without_field_;
+  const bool has_own_time = time != kNoTime && time <= latest_usable_;
+  if (has_own_time) slots[network_.time_slot] = Value::of_time(time);
+  chunk.is_ascending &= has_own_time && time >= std::exchange(previous_time_, time);
+
+  const auto object = static_cast<std::uint32_t>(chunk.arrivals.size());
+  chunk.arrivals.push_back({.time = has_own_time ? time : chunk.now,
+                            .first_item = static_cast<std::uint32_t>(chunk.items.size()),
+                            .line = line.number,
+                            .offset = static_cast<std::uint32_t>(line.text.data() - chunk.block.text.data()),
+                            .has_own_time = has_own_time});
+
+  const bool is_sound = has_own_time && has_keys;
+  const Faults faults = is_sound ? Faults{} : diagnose(line, slots, passed.first(types), time);
+  for (const std::uint32_t filter : passed.subspan(types)) {
+    const PortId port = network_.input.targets[filter];
+    if (!is_sound && is_barred(network_.ports[port], slots, faults)) [[unlikely]]
+      continue;
+    route_to_port(network_, port, context_, chunk.arena, seat_, object, chunk.items);
+    if (context_.errors != 0) [[unlikely]]
+      charge_errors(port, std::exchange(context_.errors, 0));
+  }
+}
+
+void Ingest::reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) {
+  ++chunk_->objects_read;
+  chunk_->bad_lines.push_back({line.number, reason, std::string(cause), line.text});
+}
+
+bool Ingest::has_null_key(TypeId type, const Value* slots) const {
+  return std::ranges::any_of(network_.type_keys[type],
+                             [&](std::uint32_t slot) { return slots[slot].is_null(); });
+}
+
+Ingest::Faults Ingest::diagnose(const ObjectReader::Line& line, const Value* slots,
+                                std::span<const std::uint32_t> types, Time time) {
+  if (types.empty()) return {};
+  const std::vector<Type>& all = network_.rules.types;
+  const std::optional<TimeSlot>& time_slot = time_slot_of(network_, types);
+  const Value written = time_slot ? slots[time_slot->slot] : Value();
+  const auto keyless = std::ranges::find_if(types, [&](TypeId type) { return has_null_key(type, slots); });
+  Faults faults{.no_time = time == kNoTime || time > latest_usable_, .null_key = keyless != types.end()};
+  faults.bad_time = faults.no_time && !written.is_null();
+
+  const auto report = [&](RejectReason reason, std::string cause) {
+    chunk_->bad_lines.push_back({line.number, reason, std::move(cause), line.text});
+  };
+  const std::string_view field =
+      time_slot ? std::string_view(network_.input_fields[time_slot->slot].path) : "";
+  if (faults.null_key) {
+    const Type& type = all[*keyless];
+    std::size_t part = 0;
+    while (!slots[network_.type_keys[*keyless][part]].is_null()) ++part;
+    report(RejectReason::null_key,
+           fmt::format("the key field '{}' of type '{}' is missing or null", type.key[part].path, type.name));
+  } else if (faults.bad_time && time == kNoTime) {
+    report(RejectReason::unreadable_time,
+           fmt::format("{} in '{}' cannot be read as a time", shown(written), field));
+  } else if (faults.bad_time) {
+    report(RejectReason::future_time,
+           fmt::format("{} in '{}' is too far ahead of the wall clock", shown(written), field));
+  } else if (std::ranges::any_of(types, [&](TypeId type) { return !all[type].is_entity; })) {
+    report(RejectReason::missing_time,
+           time_slot ? fmt::format("the time field '{}' is missing or null", field)
+                     : fmt::format("the rules name no `time` for type '{}'", all[types.front()].name));
+  }
+  return faults;
+}
+
+bool Ingest::is_barred(const Port& port, const Value* slots, Faults faults) const {
+  if (port.kind == Port::Kind::write) return faults.bad_time || has_null_key(port.type, slots);
+  return faults.no_time && port.tolerance;
+}
+
+void Ingest::charge_errors(PortId port, std::uint64_t errors) {
+  if (port == kNoId) return;
+  for (const RuleId rule : network_.ports[port].rules) rule_errors_[rule].add(errors);
+}
+
+void Ingest::add_statistics(Statistics& statistics) const {
+  for (RuleId rule = 0; rule < rule_errors_.size(); ++rule)
+    statistics.rules[rule].errors += rule_errors_[rule].get();
+}
+
+}  // namespace weir

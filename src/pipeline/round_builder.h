@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pipeline/chunk.h"
+
+namespace weir {
+
+/// Objects of one chunk, next to each other and in time order.
+struct Run {
+  std::shared_ptr<Chunk> chunk;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+
+  Time first_time() const { return chunk->arrivals[begin].time; }
+  /// The end of the objects whose time is before `time`.
+  std::uint32_t end_before(Time time) const;
+};
+
+/// Gives objects their places in the order of processing, and packs them into rounds.
+class RoundBuilder {
+ public:
+  /// The objects come next. Those behind `floor` are processed at that time.
+  void add(Run run, Time floor = kNoTime);
+  /// The clock has come this far.
+  void advance(Time clock);
+  /// The run begins again with the next object, whose time may be before the clock.
+  void restart();
+  bool has_started() const { return next_root_ > 1; }
+
+  /// The round that is being filled.
+  Round& current();
+  /// The input that is being handled was handed in at this wall time.
+  void set_wall_time(Time now) { wall_time_ = now; }
+  std::vector<std::unique_ptr<Round>> take();
+
+ private:
+  std::vector<std::unique_ptr<Round>> rounds_;
+  bool is_open_ = false;
+  bool starts_ = true;
+  Time clock_ = kNoTime;
+  Time wall_time_ = 0;
+  std::uint64_t next_root_ = 1;
+};
+
+}  // namespace weir

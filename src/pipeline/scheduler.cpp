@@ -1,0 +1,270 @@
+#include "pipeline/scheduler.h"
+
+#include <chrono>
+
+#include "pipeline/publish.h"
+
+namespace weir {
+namespace {
+
+/// Waking another worker costs more than running its shard for so few objects.
+bool is_light(const Round& round) { return round.objects < 64; }
+
+}  // namespace
+
+Scheduler::Scheduler(const Network& network, const EngineOptions& options, Output& output)
+    : network_(network),
+      options_(options),
+      output_(output),
+      stages_(network, options),
+      sequencer_(network, options),
+      turns_(stages_.count(), std::vector<ShardTurn>(options.workers)),
+      busy_(options.workers) {
+  for (std::uint32_t worker = 0; worker < options.workers; ++worker)
+    threads_.emplace_back(&Scheduler::work, this, worker);
+}
+
+Scheduler::~Scheduler() {
+  {
+    const Lock lock(mutex_);
+    is_stopping_ = true;
+  }
+  has_work_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Scheduler::submit(std::shared_ptr<Chunk> chunk) {
+  Lock lock(mutex_);
+  if (error_) return;
+  latest_wall_time_ = std::max(latest_wall_time_, chunk->now);
+  if (chunk->kind == Chunk::Kind::finish) chunk->now = latest_wall_time_;
+  const bool follows_tick = slots_.size() > claimed_slots_ && slots_.back().chunk->kind == Chunk::Kind::tick;
+  if (chunk->kind == Chunk::Kind::tick && follows_tick) {
+    slots_.back().chunk = std::move(chunk);
+    return;
+  }
+  queued_bytes_ += chunk->weight();
+  slots_.push_back({std::move(chunk)});
+  // A worker that is awake will get to a little more sooner than another can wake.
+  const bool needs_worker =
+      sleepers_ == options_.workers || queued_bytes_ - claimed_bytes_ >= options_.chunk_bytes / 4;
+  lock.unlock();
+  if (needs_worker) has_work_.notify_one();
+}
+
+void Scheduler::drain(const Source& source) {
+  Lock lock(mutex_);
+  has_progressed_.wait(lock, [&] { return source_ == nullptr || error_; });
+  source_ = &source;
+  has_work_.notify_all();
+  has_progressed_.wait(lock, [&] { return source_ != &source || (error_ && !is_reading_); });
+  if (error_) std::rethrow_exception(error_);
+}
+
+void Scheduler::flush() {
+  Lock lock(mutex_);
+  has_progressed_.wait(lock, [&] { return is_idle() || error_; });
+  if (error_) std::rethrow_exception(error_);
+}
+
+bool Scheduler::room_for(const SenderState& sender) const {
+  constexpr std::size_t kQueuedPerWorker = std::size_t{1} << 20;
+  return error_ ||
+         (queued_bytes_ < kQueuedPerWorker * options_.workers && !sequencer_.is_too_far_ahead(sender));
+}
+
+bool Scheduler::has_room(SenderState& sender, std::function<void()> resume) {
+  const Lock lock(mutex_);
+  if (room_for(sender)) return true;
+  sender.held_back_until = kNever;
+  held_back_[&sender] = std::move(resume);
+  return false;
+}
+
+void Scheduler::forget(SenderState& sender) {
+  const Lock lock(mutex_);
+  if (held_back_.erase(&sender) > 0) sender.held_back_until = latest_wall_time_;
+}
+
+void Scheduler::resume_senders() {
+  std::erase_if(held_back_, [&](const auto& held) {
+    if (!room_for(*held.first)) return false;
+    held.first->held_back_until = latest_wall_time_;
+    held.second();
+    return true;
+  });
+}
+
+void Scheduler::work(std::uint32_t worker) {
+  Lock lock(mutex_);
+  while (!is_stopping_ && !error_) {
+    try {
+      if (try_shard(lock, worker) || try_sequence(lock, worker) || try_parse(lock, worker) ||
+          try_read(lock, worker))
+        continue;
+    } catch (...) {
+      if (!lock) lock.lock();
+      if (!error_) error_ = std::current_exception();
+      break;
+    }
+    if (is_idle()) has_progressed_.notify_all();
+    ++sleepers_;
+    has_work_.wait(lock);
+    --sleepers_;
+  }
+  resume_senders();
+  has_progressed_.notify_all();
+}
+
+void Scheduler::wake_others() {
+  if (sleepers_ == 0) return;
+  const bool has_input =
+      source_ != nullptr ? !is_reading_ : queued_bytes_ - claimed_bytes_ >= options_.chunk_bytes / 4;
+  if (std::ranges::any_of(flights_, [](const Flight& flight) { return !is_light(*flight.round); })) {
+    has_work_.notify_all();
+  } else if (has_input && may_parse()) {
+    has_work_.notify_one();
+  }
+}
+
+template <class Task>
+void Scheduler::unlocked(Lock& lock, std::uint32_t worker, bool is_serial, Task task) {
+  lock.unlock();
+  const auto start = std::chrono::steady_clock::now();
+  task();
+  const Duration spent = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
+  lock.lock();
+  busy_[worker] += spent;
+  if (is_serial) serial_busy_ += spent;
+}
+
+Scheduler::Flight* Scheduler::ready_flight(std::size_t stage, std::uint32_t owner) {
+  const ShardTurn& turn = turns_[stage][owner];
+  if (turn.is_taken || turn.next_round - first_flight_ >= flights_.size()) return nullptr;
+  Flight& flight = flights_[turn.next_round - first_flight_];
+  return flight.stage == stage ? &flight : nullptr;
+}
+
+bool Scheduler::try_shard(Lock& lock, std::uint32_t worker) {
+  if (flights_.empty()) return false;
+  for (std::uint32_t step = 0; step < options_.workers; ++step) {
+    const std::uint32_t owner = (worker + step) % options_.workers;
+    for (std::size_t stage = stages_.count(); stage-- > 0;) {
+      const Flight* const flight = ready_flight(stage, owner);
+      if (flight == nullptr || (owner != worker && !is_light(*flight->round))) continue;
+      run_shard(lock, worker, stage, owner);
+      return true;
+    }
+  }
+  return false;
+}
+
+void Scheduler::run_shard(Lock& lock, std::uint32_t worker, std::size_t stage, std::uint32_t owner) {
+  Flight& flight = *ready_flight(stage, owner);
+  ShardTurn& turn = turns_[stage][owner];
+  turn.is_taken = true;
+  unlocked(lock, worker, false, [&] { stages_.run(*flight.round, stage, owner); });
+
+  std::unique_ptr<Round> finished;
+  if (++flight.shards_done == options_.workers) {
+    // The shard stays taken meanwhile, so no later round can get here first.
+    const bool is_last = stage + 1 == stages_.count();
+    unlocked(lock, worker, true, [&] {
+      stages_.merge(*flight.round, stage);
+      if (is_last) publish(*flight.round, network_, output_);
+    });
+    flight.shards_done = 0;
+    ++flight.stage;
+    if (is_last) {
+      finished = std::move(flight.round);
+      flights_.pop_front();
+      ++first_flight_;
+    }
+  }
+  turn = {.next_round = turn.next_round + 1};
+  wake_others();
+  if (finished) unlocked(lock, worker, false, [&] { finished.reset(); });
+}
+
+bool Scheduler::may_parse() const {
+  constexpr std::size_t kChunksPerWorker = 4;
+  const std::size_t most_claimed =
+      std::max(options_.chunk_bytes, sizeof(Chunk)) * options_.workers * kChunksPerWorker;
+  return claimed_bytes_ < most_claimed;
+}
+
+bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
+  constexpr std::size_t kRoundsPerWorker = 4;
+  if (is_sequencing_ || slots_.empty() || !slots_.front().is_ready) return false;
+  if (flights_.size() >= kRoundsPerWorker * options_.workers) return false;
+  // Small chunks that are waiting anyway share a round.
+  if (claimed_slots_ < slots_.size() && claimed_bytes_ < options_.chunk_bytes / 2) return false;
+
+  std::vector<std::shared_ptr<Chunk>> chunks;
+  for (; !slots_.empty() && slots_.front().is_ready; slots_.pop_front()) {
+    queued_bytes_ -= slots_.front().chunk->weight();
+    claimed_bytes_ -= slots_.front().chunk->weight();
+    --claimed_slots_;
+    chunks.push_back(std::move(slots_.front().chunk));
+  }
+  std::vector<std::unique_ptr<Round>> rounds;
+  is_sequencing_ = true;
+  unlocked(lock, worker, true, [&] {
+    rounds = sequencer_.take(chunks);
+    for (const auto& round : rounds) stages_.prepare(*round);
+    chunks.clear();
+  });
+  is_sequencing_ = false;
+  for (auto& round : rounds) flights_.push_back({std::move(round)});
+  resume_senders();
+  wake_others();
+  return true;
+}
+
+bool Scheduler::try_parse(Lock& lock, std::uint32_t worker) {
+  if (claimed_slots_ == slots_.size() || !may_parse()) return false;
+  Slot& slot = slots_[claimed_slots_++];
+  claimed_bytes_ += slot.chunk->weight();
+  if (slot.chunk->kind == Chunk::Kind::lines) {
+    wake_others();
+    unlocked(lock, worker, false, [&] { stages_.parse(*slot.chunk, worker); });
+  }
+  slot.is_ready = true;
+  return true;
+}
+
+bool Scheduler::try_read(Lock& lock, std::uint32_t worker) {
+  if (source_ == nullptr || is_reading_ || !may_parse()) return false;
+  is_reading_ = true;
+  std::shared_ptr<Chunk> chunk;
+  std::exception_ptr failure;
+  unlocked(lock, worker, true, [&, &source = *source_] {
+    try {
+      chunk = source();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  });
+  is_reading_ = false;
+  if (failure) std::rethrow_exception(failure);
+  if (!chunk) return true;
+  if (chunk->kind == Chunk::Kind::close) {
+    source_ = nullptr;
+    has_progressed_.notify_all();
+  }
+  queued_bytes_ += chunk->weight();
+  slots_.push_back({std::move(chunk)});
+  // At once, while its bytes are in this core's cache.
+  try_parse(lock, worker);
+  return true;
+}
+
+void Scheduler::add_statistics(Statistics& statistics) const {
+  stages_.add_statistics(statistics);
+  sequencer_.add_statistics(statistics);
+  const Lock lock(mutex_);
+  statistics.worker_busy = busy_;
+  statistics.serial_busy = serial_busy_;
+}
+
+}  // namespace weir

@@ -1,0 +1,75 @@
+#include "pipeline/stages.h"
+
+#include <set>
+
+namespace weir {
+
+Stages::Stages(const Network& network, const EngineOptions& options) : network_(network), alpha_(network) {
+  for (std::uint32_t worker = 0; worker < options.workers; ++worker) {
+    ingests_.push_back(
+        std::make_unique<Ingest>(network, alpha_, Seat{worker, options.workers}, options.input));
+  }
+  std::set<std::uint32_t> used;
+  for (const Unit& unit : network.plan.units) used.insert(unit.stage);
+  if (options.input == EngineOptions::Input::streams && used.erase(Plan::kStatelessStage) > 0) {
+    stateless_ = make_shards(Plan::kStatelessStage, options);
+  }
+  // Rounds leave through their last stage, so there is one even if it has no rules.
+  if (used.empty()) used.insert(network.plan.stages);
+  for (const std::uint32_t stage : used) stages_.push_back({make_shards(stage, options)});
+}
+
+Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& options) const {
+  const bool may_be_late = options.input == EngineOptions::Input::streams && network_.has_time();
+  Shards shards;
+  for (std::uint32_t worker = 0; worker < options.workers; ++worker) {
+    shards.push_back(std::make_unique<Shard>(
+        network_, alpha_, ShardOptions{stage, {worker, options.workers}, options.cascade, may_be_late}));
+  }
+  return shards;
+}
+
+void Stages::parse(Chunk& chunk, std::uint32_t worker) {
+  ingests_[worker]->parse(chunk);
+  if (stateless_.empty() || chunk.items.empty()) return;
+  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.items.data(), 0, chunk.objects(), 1}}};
+  stateless_[worker]->run(as_it_came, {}, chunk.stateless);
+}
+
+void Stages::prepare(Round& round) const {
+  for (const Stage& stage : stages_) round.journals.emplace_back(stage.shards.size());
+}
+
+void Stages::run(Round& round, std::size_t stage, std::uint32_t worker) {
+  stages_[stage].shards[worker]->run(round.batch, round.inserts, round.journals[stage][worker]);
+}
+
+void Stages::merge(Round& round, std::size_t stage) {
+  std::vector<const Effect*> inserts;
+  std::vector<const Effect*> reports;
+  for (const Effect* effect : stages_[stage].merger.merge(round.journals[stage])) {
+    if (effect->kind != Effect::Kind::stamp)
+      (effect->kind == Effect::Kind::insert ? inserts : reports).push_back(effect);
+  }
+  // Events are taken in the order that they were inserted.
+  if (stage + 1 < stages_.size()) round.inserts = merge_stages(round.inserts, inserts);
+  round.reports = round.reports.empty() ? std::move(reports) : merge_stages(round.reports, reports);
+}
+
+void Stages::add_statistics(Statistics& statistics) const {
+  for (const auto& ingest : ingests_) ingest->add_statistics(statistics);
+  for (const auto& shard : stateless_) shard->add_statistics(statistics);
+  for (const Stage& stage : stages_) {
+    for (const auto& shard : stage.shards) shard->add_statistics(statistics);
+  }
+  std::set<std::string> unseen;
+  for (std::size_t field = 0; field < network_.input_fields.size(); ++field) {
+    const std::string& path = network_.input_fields[field].path;
+    if (!path.empty() &&
+        std::ranges::none_of(ingests_, [&](const auto& ingest) { return ingest->has_seen(field); }))
+      unseen.insert(path);
+  }
+  statistics.unseen_fields.assign(unseen.begin(), unseen.end());
+}
+
+}  // namespace weir

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <tuple>
+
+#include "pipeline/order.h"
+#include "pipeline/watermarks.h"
+
+namespace weir {
+namespace {
+
+class StreamOrder final : public Order {
+ public:
+  StreamOrder(RoundBuilder& rounds, std::size_t hold_bytes, Late late)
+      : rounds_(rounds), hold_bytes_(hold_bytes), late_(std::move(late)) {}
+
+  void open(SenderState& sender, Time now) override { watermarks_.open(sender, now); }
+
+  void close(SenderState& sender) override {
+    watermarks_.close(sender);
+    advance(watermarks_.lowest());
+  }
+
+  void tick(Time now) override {
+    advance(watermarks_.tick(clock_, now));
+    if (clock_ == kNoTime && watermarks_.can_fall_quiet()) rounds_.advance(now);
+  }
+
+  void admit(const std::shared_ptr<Chunk>& chunk) override {
+    constexpr std::size_t kLargeRead = std::size_t{16} << 10;
+    SenderState& sender = *chunk->sender;
+    Time newest = sender.newest;
+    const Time first = place_untimed(*chunk);
+    place_leading(*chunk, clock_ == kNoTime ? first : clock_);
+    if (chunk->arrivals.front().time == kNoTime) {
+      // No object has had a time yet. Until one does, the wall clock stands in.
+      place_leading(*chunk, chunk->now);
+      return rounds_.add({chunk, 0, chunk->objects()});
+    }
+    // Run by run, so that what is late does not depend on where the network split the bytes.
+    sender.may_have_more = true;
+    for (Run run{chunk, 0, 0}; run.end < chunk->objects();) {
+      run.begin = run.end;
+      run.end = chunk->is_ascending ? chunk->objects() : end_of_run(*chunk, run.begin);
+      take(run);
+      if (first == kNoTime) continue;
+      sender.newest = newest = std::max(newest, chunk->arrivals[run.end - 1].time);
+      watermarks_.heard(sender, chunk->now);
+      advance(watermarks_.lowest());
+    }
+    sender.may_have_more = chunk->block.text.size() >= kLargeRead;
+    advance(watermarks_.lowest());
+    while (held_bytes_ > hold_bytes_) advance(held_.front().time);
+  }
+
+  void finish() override {
+    Time last = clock_;
+    for (const Held& held : held_) last = std::max(last, held.run.chunk->arrivals[held.run.end - 1].time);
+    advance(last);
+  }
+
+  Time clock() const override { return clock_; }
+  std::size_t held_bytes() const override { return held_bytes_; }
+
+ private:
+  struct Held {
+    Time time;             ///< Of its first object.
+    std::uint64_t number;  ///< Equal times keep the order in which they came.
+    Run run;
+
+    bool operator<(const Held& other) const {
+      return std::tie(time, number) > std::tie(other.time, other.number);
+    }
+  };
+
+  static std::uint32_t end_of_run(const Chunk& chunk, std::uint32_t begin) {
+    const auto first = chunk.arrivals.begin();
+    return static_cast<std::uint32_t>(
+        std::ranges::is_sorted_until(first + begin, first + chunk.objects(), {}, &Arrival::time) - first);
+  }
+
+  void take(Run run) {
+    const std::uint32_t passed = run.end_before(after(clock_, 1));
+    for (std::uint32_t object = run.begin; object < passed; ++object) {
+      const Arrival& arrival = run.chunk->arrivals[object];
+      if (arrival.has_own_time && arrival.time < clock_)
+        late_(*run.chunk, object, after(clock_, -arrival.time));
+    }
+    rounds_.add({run.chunk, run.begin, passed}, clock_);
+    run.begin = passed;
+    if (run.begin == run.end) return;
+    if (run.chunk->held_runs++ == 0) held_bytes_ += run.chunk->memory();
+    held_.push_back({run.first_time(), runs_++, std::move(run)});
+    std::push_heap(held_.begin(), held_.end());
+  }
+
+  void advance(Time clock) {
+    if (clock <= clock_) return;
+    if (std::exchange(clock_, clock) == kNoTime && rounds_.has_started()) rounds_.restart();
+    while (!held_.empty() && held_.front().time <= clock) release_first();
+    rounds_.advance(clock);
+  }
+
+  /// Releases the earliest run, up to the clock or to where another run comes between.
+  void release_first() {
+    std::pop_heap(held_.begin(), held_.end());
+    Held& first = held_.back();
+    Time limit = after(clock_, 1);
+    if (held_.size() > 1)
+      limit = std::min(limit, after(held_.front().time, first.number < held_.front().number ? 1 : 0));
+    Run& run = first.run;
+    const std::uint32_t end = run.end_before(limit);
+    rounds_.add({run.chunk, std::exchange(run.begin, end), end});
+    if (end < run.end) {
+      first.time = run.first_time();
+      std::push_heap(held_.begin(), held_.end());
+    } else {
+      if (--run.chunk->held_runs == 0) held_bytes_ -= run.chunk->memory();
+      held_.pop_back();
+    }
+  }
+
+  RoundBuilder& rounds_;
+  std::size_t hold_bytes_;
+  Late late_;
+  Watermarks watermarks_;
+  Time clock_ = kNoTime;
+  std::vector<Held> held_;  ///< A heap.
+  std::size_t held_bytes_ = 0;
+  std::uint64_t runs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Order> make_stream_order(RoundBuilder& rounds, std::size_t hold_bytes, Order::Late late) {
+  return std::make_unique<StreamOrder>(rounds, hold_bytes, std::move(late));
+}
+
+}  // namespace weir

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <absl/container/btree_set.h>
+
+#include "pipeline/chunk.h"
+
+namespace weir {
+
+/// How far the clock of a stream may go, given what its senders have sent and when. `now` is the wall clock.
+class Watermarks {
+ public:
+  void open(SenderState& sender, Time now);
+  void close(SenderState& sender);
+  /// The sender has sent a usable time, and its `newest` is up to date.
+  void heard(SenderState& sender, Time now);
+
+  /// The lowest watermark that holds the clock; if none does, the highest there has been.
+  Time lowest() const { return lowest(true); }
+
+  /// Lets senders fall quiet, and gives where a clock that stands at `clock` is to be.
+  Time tick(Time clock, Time now);
+  /// Whether anything but input may move the clock.
+  bool can_fall_quiet() const { return all_quiet_at_ != kNever; }
+
+ private:
+  Time lowest(bool with_silent) const;
+  void set(SenderState& sender, Time watermark);
+  void note_activity(SenderState& sender, Time now);
+
+  absl::btree_set<std::pair<Time, SenderState*>>
+      active_;  ///< By watermark: the open senders that are not quiet.
+  Time highest_ = kNoTime;
+  Time all_quiet_at_ = kNoTime;
+  Time last_tick_ = kNoTime;
+  Duration longest_reorder_ = 0;
+};
+
+}  // namespace weir

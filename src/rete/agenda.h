@@ -1,0 +1,87 @@
+#pragma once
+
+#include <boost/intrusive/set.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rete/timers.h"
+#include "rete/token.h"
+
+namespace weir {
+
+struct Partition;
+
+/// A complete match, waiting for its turn.
+struct Activation
+    : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+  const Node* node = nullptr;
+  bool clears = false;
+  std::uint32_t cascade = kNoId;
+  /// A state rule's match owns its activation, and gives it values at its turn. The agenda owns the others.
+  Match* match = nullptr;
+  Ages ages;
+  absl::InlinedVector<OwnedValue, 4> values;  ///< As Terminal::reads.
+
+  AgendaKey key() const {
+    return {node->terminal->rank * 2 + (clears ? 0 : 1), node->in_state_rule, ages.view()};
+  }
+  bool operator<(const Activation& other) const { return compare(key(), other.key()) < 0; }
+};
+
+/// Decides which match fires next, and whether `group`, `suppress` and the runaway guard let it.
+class Agenda {
+ public:
+  explicit Agenda(Partition& partition);
+  ~Agenda();
+
+  /// The match in hand is complete in an event rule.
+  void activate(const Node& node);
+  void add(Activation& activation);
+  /// The activation of the match in hand, with its values. It is not yet on the agenda.
+  std::unique_ptr<Activation> capture(const Node& node, std::span<const Age> ages);
+  /// When the suppression of the match in hand ends, if there is one.
+  std::optional<Time> suppressed_until(const Node& node);
+
+  /// Something has changed that `run` must look at.
+  void wake() { has_work_ = true; }
+  bool has_work() const { return has_work_; }
+  /// Steps 4 and 5 of the procedure, until nothing is left to fire.
+  void run();
+  /// Runs an activation's actions.
+  void fire(const Activation& activation);
+
+  /// The cascade that what happens now belongs to, or kNoId.
+  std::uint32_t cascade() const { return cascade_; }
+  /// False if that cascade ran away.
+  bool continue_cascade(std::uint32_t cascade);
+  /// Whether the activation's cascade lets it fire. It is counted if so.
+  bool admit(const Activation& activation);
+  /// Nothing is pending any more.
+  void end_cascades() {
+    cascade_ = kNoId;
+    if (!cascades_.empty()) cascades_.clear();
+  }
+
+ private:
+  struct Cascade {
+    std::uint64_t firings = 0;
+    std::vector<RuleId> rules;  ///< Sorted.
+    bool ran_away = false;
+  };
+
+  void take_turn(const Activation& activation);
+  void note_in_cascade(const Activation& activation);
+  void load(const Activation& activation);
+
+  Partition& partition_;
+  boost::intrusive::multiset<Activation, boost::intrusive::constant_time_size<false>> entries_;
+  bool has_work_ = false;
+  std::vector<std::uint64_t> group_steps_;  ///< The step in which each group last had its turn.
+  std::vector<std::unique_ptr<ExpiringKeys>> suppressions_;  ///< By node.
+  std::vector<Cascade> cascades_;
+  std::uint32_t cascade_ = kNoId;
+};
+
+}  // namespace weir

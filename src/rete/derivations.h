@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rete/token.h"
+
+namespace weir {
+
+struct Partition;
+
+/// Truth maintenance: keeps each derived type equal to what its definitions' matches give.
+class Derivations {
+ public:
+  explicit Derivations(Partition& partition);
+  ~Derivations();
+
+  /// The token, which is the match in hand, has come to a definition's terminal.
+  void support(Token& token);
+  void withdraw(Token& token);
+
+  /// Writes and removes the derived entities whose supports have changed.
+  void settle() {
+    if (has_changes_) settle_strata();
+  }
+
+ private:
+  friend struct Support;
+  struct Derived;
+  struct Stratum;
+
+  void touch(Derived& derived);
+  void settle_strata();
+  void settle(Stratum& stratum, std::size_t level);
+
+  Partition& partition_;
+  std::vector<Stratum> strata_;
+  bool has_changes_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,194 @@
+#include "rete/entities.h"
+
+#include "rete/partition.h"
+
+namespace weir {
+namespace {
+
+/// How long a deletion goes on outranking older writes.
+constexpr Duration kDeletionMemory = 5 * kMinute;
+
+/// Whether anything but lookups by key depends on a table's rows.
+bool is_followed(const Network& network, const TableSpec& table) {
+  return !table.secondary.targets.empty() || !network.stores[table.primary].successors.empty();
+}
+
+EntityLinks& links(Row& row) { return row.extension<EntityLinks>(); }
+
+/// `visit` may free the row in hand.
+template <class Visit>
+void for_each_row(Row& primary, Visit visit) {
+  for (Row* row = &primary; row != nullptr;) visit(*std::exchange(row, links(*row).next));
+}
+
+}  // namespace
+
+struct Entities::Table {
+  Table(Partition& p, TableId id)
+      : spec(p.network.tables[id]),
+        primary(*p.stores[spec.primary]),
+        key_width(primary.spec().join_width),
+        followed(is_followed(p.network, spec)),
+        linked(followed || spec.ttl),
+        secondary(p.alpha.tables[id]),
+        expiries(p.timers, Timeline::Phase::expire, primary.bytes(), [this, &p](Row& row) {
+          links(row).alarm = nullptr;
+          p.entities.detach(*this, row);
+          p.entities.dispose(*this, row);
+        }) {
+    if (p.options.may_be_late && spec.from_input)
+      deletions.emplace(p.timers, key_width, key_width + 1, kDeletionMemory, primary.bytes());
+  }
+
+  const TableSpec& spec;
+  Store& primary;
+  std::uint32_t key_width;
+  bool followed;
+  bool linked;  ///< Its rows have EntityLinks.
+  AlphaNetwork::Matcher secondary;
+  Alarms<Row> expiries;
+  std::optional<ExpiringKeys> deletions;  ///< The key, and then the deletion's own time.
+};
+
+Entities::Entities(Partition& partition) : partition_(partition), tables_(partition.network.tables.size()) {
+  for (TableId id = 0; id < tables_.size(); ++id) {
+    if (partition.stores[partition.network.tables[id].primary])
+      tables_[id] = std::make_unique<Table>(partition, id);
+  }
+}
+
+Entities::~Entities() {
+  for (const auto& store : partition_.stores) {
+    if (store && store->spec().table != kNoId)
+      store->index().drain([&](Row& row) { store->rows().destroy(row); });
+  }
+}
+
+std::size_t Entities::extension_bytes(const Network& network, const StoreSpec& store) {
+  if (store.table == kNoId) return 0;
+  const TableSpec& table = network.tables[store.table];
+  return is_followed(network, table) || table.ttl ? sizeof(EntityLinks) : 0;
+}
+
+void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
+  Table& table = *tables_[id];
+  const Bucket* const bucket = table.primary.index().find(item.columns, item.hash);
+  Row* const old = bucket == nullptr ? nullptr : bucket->newest;
+  if (own_time < partition_.context.now) [[unlikely]] {
+    const Row* const deletion =
+        old == nullptr && table.deletions ? table.deletions->find(item.columns) : nullptr;
+    const Time latest = old != nullptr
+                            ? old->time
+                            : (deletion != nullptr ? deletion->values()[table.key_width].integer() : kNoTime);
+    if (own_time < latest) {
+      if (item.worker != Item::kEveryWorker || partition_.options.seat.worker == 0)
+        partition_.stale_writes.add();
+      return;
+    }
+  }
+  if (table.spec.delete_column != kNoId && item.columns[table.spec.delete_column].is_true()) {
+    remove(table, old, item.columns, own_time);
+  } else {
+    write(table, old, item.columns, item.hash, own_time, age);
+  }
+}
+
+const Row* Entities::find(TableId id, const Value* key) {
+  const Bucket* const bucket = tables_[id]->primary.index().find(key);
+  return bucket == nullptr ? nullptr : bucket->newest;
+}
+
+void Entities::write(TableId id, const Value* columns, Age age) {
+  Index& index = tables_[id]->primary.index();
+  const KeyHash hash = index.hash_of(columns);
+  const Bucket* const bucket = index.find(columns, hash);
+  write(*tables_[id], bucket == nullptr ? nullptr : bucket->newest, columns, hash, partition_.context.now,
+        age);
+}
+
+void Entities::remove(TableId id, const Value* key) {
+  const Bucket* const bucket = tables_[id]->primary.index().find(key);
+  if (bucket != nullptr) remove(*tables_[id], bucket->newest, key, partition_.context.now);
+}
+
+void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
+  Store& primary = table.primary;
+  Row* row = old;
+  if (old != nullptr && !table.followed) {
+    primary.rows().overwrite(*old, columns, own_time, age);
+  } else {
+    if (old != nullptr) detach(table, *old);
+    row = table.linked ? primary.rows().make(columns, own_time, age, EntityLinks{.store = table.spec.primary})
+                       : primary.rows().make(columns, own_time, age);
+    const Bucket bucket = primary.link(*row, hash, partition_.context);
+    if (table.followed) {
+      partition_.tokens.changed(primary, *row, {.bucket = bucket, .added = true});
+      index(table, *row);
+      if (old != nullptr) dispose(table, *old);
+    }
+  }
+  if (!table.spec.ttl) return;
+  table.expiries.cancel(links(*row).alarm);
+  links(*row).alarm = table.expiries.set(*row, after(partition_.context.now, *table.spec.ttl));
+}
+
+void Entities::index(Table& table, Row& row) {
+  Partition& p = partition_;
+  if (table.spec.secondary.targets.empty()) return;
+  p.context.fact = row.values();
+  table.secondary.match(p.context);
+  for (const std::uint32_t filter : table.secondary.failed_with_error()) {
+    ++p.context.errors;
+    p.note_errors(p.network.stores[table.spec.secondary.targets[filter]].rules);
+  }
+  for (const std::uint32_t filter : table.secondary.passed()) {
+    const StoreId id = table.spec.secondary.targets[filter];
+    Store& store = *p.stores[id];
+    p.context.fact = row.values();
+    project(p.network.layouts[store.spec().layout], p.context, p.scratch, p.options.seat,
+            [&](const Item& item, const Value*) {
+              if (!item.is_for(0, p.options.seat.worker)) return;
+              Row& member = *store.rows().make(item.columns, row.time, row.age,
+                                               EntityLinks{.next = links(row).next, .store = id});
+              links(row).next = &member;
+              const Bucket bucket = store.link(member, item.hash, p.context);
+              p.note_errors(store.spec().rules);
+              p.tokens.changed(store, member, {.bucket = bucket, .added = true});
+            });
+    p.note_errors(store.spec().rules);
+  }
+}
+
+void Entities::remove(Table& table, Row* old, const Value* key, Time own_time) {
+  if (table.deletions) {
+    auto* const values = partition_.scratch.allocate<Value>(table.key_width + 1);
+    *std::copy_n(key, table.key_width, values) = Value::of_time(own_time);
+    table.deletions->add(values, partition_.context.now);
+  }
+  if (old == nullptr) return;
+  detach(table, *old);
+  dispose(table, *old);
+}
+
+void Entities::detach(Table& table, Row& row) {
+  if (!table.linked) return void(table.primary.unlink(row));
+  table.expiries.cancel(links(row).alarm);
+  for_each_row(row, [&](Row& member) {
+    partition_.stores[links(member).store]->unlink(member);
+    partition_.tokens.remove_all(links(member).tokens);
+  });
+}
+
+void Entities::dispose(Table& table, Row& row) {
+  if (!table.linked) return table.primary.rows().destroy(row);
+  for_each_row(row, [&](Row& member) {
+    Store& store = *partition_.stores[links(member).store];
+    if (store.spec().has_watchers) {
+      const Bucket* const rest = store.index().find(member.values());
+      partition_.tokens.changed(store, member, {.bucket = rest == nullptr ? Bucket{} : *rest});
+    }
+    store.rows().destroy<EntityLinks>(member);
+  });
+}
+
+}  // namespace weir

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rete/item.h"
+#include "rete/store.h"
+
+namespace weir {
+
+struct Partition;
+
+/// The entities of a shard, in their tables and secondary stores.
+class Entities {
+ public:
+  explicit Entities(Partition& partition);
+  ~Entities();
+  static std::size_t extension_bytes(const Network& network, const StoreSpec& store);
+
+  /// An object of the input writes or deletes its key, unless that is out of date.
+  void take(TableId id, const Item& item, Time own_time, Age age);
+
+  /// The primary row, or null.
+  const Row* find(TableId id, const Value* key);
+  /// For rules. `columns` are those of a primary row, as RowPool::overwrite takes them.
+  void write(TableId id, const Value* columns, Age age);
+  void remove(TableId id, const Value* key);
+
+ private:
+  struct Table;
+
+  void write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age);
+  void remove(Table& table, Row* old, const Value* key, Time own_time);
+  void index(Table& table, Row& row);
+  /// A row leaves in two parts, and its successor comes between them, so that a rewritten blocker never
+  /// lets a `not` pass.
+  void detach(Table& table, Row& row);
+  void dispose(Table& table, Row& row);
+
+  Partition& partition_;
+  std::vector<std::unique_ptr<Table>> tables_;
+};
+
+}  // namespace weir

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/equality.h"
+#include "rete/row.h"
+
+namespace weir {
+
+using KeyHash = std::uint32_t;
+
+/// The rows that have one key.
+struct Bucket {
+  Row* newest = nullptr;
+  KeyHash hash = 0;
+  std::uint32_t size : 31 = 0;
+  std::uint32_t marked : 1 = 0;  ///< For the index's owner.
+
+  /// Calls `visit` while it returns true. It may take the row in hand out of the index, and no other.
+  template <class Visit>
+  void newest_first(Visit visit) const {
+    walk<&Row::older>(newest, visit);
+  }
+  template <class Visit>
+  void oldest_first(Visit visit) const {
+    walk<&Row::newer>(newest->newer, visit);
+  }
+
+ private:
+  template <auto Next, class Visit>
+  void walk(Row* row, Visit visit) const {
+    for (std::uint32_t left = size; left > 0; --left) {
+      if (!visit(*std::exchange(row, row->*Next))) return;
+    }
+  }
+};
+
+/// A hash table from the first values of rows to their bucket. It does not own the rows. It is ours because
+/// a lookup is two cache misses, the bucket and the row, and a batch must be able to fetch both ahead.
+class Index {
+ public:
+  Index(std::uint32_t key_width, Counter& bytes) : key_width_(key_width), bytes_(bytes) { resize(kSmallest); }
+
+  KeyHash hash_of(const Value* key) const { return static_cast<KeyHash>(hash_key(key, key_width_)); }
+  bool empty() const { return used_ == 0; }
+
+  /// Null if there is none. A bucket moves when the index changes.
+  Bucket* find(const Value* key, KeyHash hash) {
+    Bucket& bucket = probe(key, hash);
+    return bucket.newest == nullptr ? nullptr : &bucket;
+  }
+  Bucket* find(const Value* key) { return empty() ? nullptr : find(key, hash_of(key)); }
+
+  /// The row becomes the newest of its key.
+  Bucket& insert(Row& row, KeyHash hash) {
+    if (used_ >= most_used_) [[unlikely]]
+      resize(buckets_.size() + buckets_.size() / 2);
+    Bucket& bucket = probe(row.values(), hash);
+    if (bucket.newest == nullptr) {
+      ++used_;
+      bucket.hash = hash;
+      row.older = row.newer = &row;
+    } else {
+      row.older = bucket.newest;
+      row.newer = bucket.newest->newer;
+      row.older->newer = row.newer->older = &row;
+    }
+    bucket.newest = &row;
+    ++bucket.size;
+    return bucket;
+  }
+  Bucket& insert(Row& row) { return insert(row, hash_of(row.values())); }
+
+  /// Gives the row's bucket as it is afterwards, even if that is empty and so no longer in the index.
+  Bucket erase(Row& row, KeyHash hash) {
+    Bucket& bucket = row.older == &row ? probe_for_only(row, hash) : probe(row.values(), hash);
+    --bucket.size;
+    if (bucket.newest == &row) bucket.newest = row.older;
+    row.older->newer = row.newer;
+    row.newer->older = row.older;
+    const Bucket result = bucket;
+    if (result.size == 0) vacate(bucket);
+    return result;
+  }
+  Bucket erase(Row& row) { return erase(row, hash_of(row.values())); }
+
+  /// `visit` must not change the index.
+  template <class Visit>
+  void for_each_bucket(Visit visit) const {
+    for (const Bucket& bucket : buckets_) {
+      if (bucket.newest != nullptr) visit(bucket);
+    }
+  }
+
+  /// Empties the index, and hands over each row.
+  template <class Take>
+  void drain(Take take) {
+    for_each_bucket(
+        [&](const Bucket& bucket) { bucket.oldest_first([&](Row& row) { return take(row), true; }); });
+    bytes_.subtract(buckets_.size() * sizeof(Bucket));
+    buckets_.clear();
+    used_ = 0;
+    resize(kSmallest);
+  }
+
+  void prefetch_bucket(KeyHash hash) const {
+    const Bucket* const bucket = &buckets_[home(hash)];
+    __builtin_prefetch(bucket);
+    __builtin_prefetch(bucket + 3);
+  }
+  /// For some time after `prefetch_bucket`.
+  void prefetch_row(KeyHash hash) const {
+    for (std::size_t i = home(hash); buckets_[i].newest != nullptr; i = following(i)) {
+      if (buckets_[i].hash == hash) return __builtin_prefetch(buckets_[i].newest);
+    }
+  }
+  /// Whether it is too large to be in the cache.
+  bool is_large() const { return used_ > 4096; }
+
+ private:
+  static constexpr std::size_t kSmallest = 4;
+
+  std::size_t home(KeyHash hash) const { return (hash * capacity_) >> 32; }
+  std::size_t following(std::size_t i) const { return i + 1 == capacity_ ? 0 : i + 1; }
+
+  /// The key's bucket, or the free one where it would go.
+  Bucket& probe(const Value* key, KeyHash hash) {
+    for (std::size_t i = home(hash);; i = following(i)) {
+      Bucket& bucket = buckets_[i];
+      if (bucket.newest == nullptr) return bucket;
+      if (bucket.hash == hash && equal_keys(bucket.newest->values(), key, key_width_)) return bucket;
+    }
+  }
+
+  Bucket& probe_for_only(const Row& row, KeyHash hash) {
+    std::size_t i = home(hash);
+    while (buckets_[i].newest != &row) i = following(i);
+    return buckets_[i];
+  }
+
+  void vacate(Bucket& bucket);
+  void resize(std::size_t capacity);
+
+  std::vector<Bucket> buckets_;
+  std::size_t capacity_ = 0;
+  std::size_t used_ = 0;
+  std::size_t most_used_ = 0;
+  std::uint32_t key_width_;
+  Counter& bytes_;
+};
+
+}  // namespace weir

@@ -1,0 +1,20 @@
+#include "rete/item.h"
+
+namespace weir {
+namespace {
+
+AlphaNetwork over_slots(const Network& network, const Inlet& inlet) {
+  return {inlet.filters, [&](const Reference& reference) { return network.locate_slot(reference); }};
+}
+
+}  // namespace
+
+AlphaNetworks::AlphaNetworks(const Network& network) : input(over_slots(network, network.input)) {
+  for (const Inlet& inlet : network.inserted) inserted.push_back(over_slots(network, inlet));
+  for (TableId table = 0; table < network.tables.size(); ++table) {
+    tables.emplace_back(network.tables[table].secondary.filters,
+                        [&](const Reference& reference) { return network.locate_column(table, reference); });
+  }
+}
+
+}  // namespace weir

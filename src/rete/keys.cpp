@@ -1,0 +1,36 @@
+#include "rete/keys.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include "core/equality.h"
+#include "core/json.h"
+
+namespace weir {
+
+std::span<const Value> distinct_elements(const Value& container, Context& context) {
+  const Value expanded = expand(container, *context.arena);
+  if (expanded.kind() == Value::Kind::map) {
+    auto* const keys = context.arena->allocate<Value>(expanded.map().size());
+    return {keys, std::ranges::transform(expanded.map(), keys, &Member::key).out};
+  }
+  if (!expanded.is_list()) {
+    if (!expanded.is_null()) ++context.errors;
+    return {};
+  }
+  constexpr std::size_t kShortList = 16;
+  const std::span<const Value> list = expanded.list();
+  auto* const distinct = context.arena->allocate<Value>(list.size());
+  Value* end = distinct;
+  absl::flat_hash_set<Value, ValueHash, ValueEqual> seen;
+  for (const Value& element : list) {
+    if (element.is_null()) continue;
+    const bool is_new =
+        list.size() > kShortList
+            ? seen.insert(element).second
+            : std::none_of(distinct, end, [&](const Value& other) { return equal(element, other); });
+    if (is_new) *end++ = element;
+  }
+  return {distinct, end};
+}
+
+}  // namespace weir

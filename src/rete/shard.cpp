@@ -1,0 +1,215 @@
+#include "rete/shard.h"
+
+#include "rete/partition.h"
+
+namespace weir {
+
+Shard::Shard(const Network& network, const AlphaNetworks& alpha, const ShardOptions& options)
+    : partition_(std::make_unique<Partition>(network, alpha, options)) {
+  for (const Port& port : network.ports)
+    indexes_met_.push_back(port.stage == options.stage ? index_met(port) : nullptr);
+}
+
+Shard::~Shard() = default;
+
+/// The index in which a port's items will be looked up by their hash.
+const Index* Shard::index_met(const Port& port) const {
+  const Partition& p = *partition_;
+  switch (port.kind) {
+    case Port::Kind::remember_early:
+    case Port::Kind::remember:
+    case Port::Kind::forget:
+      return &p.stores[port.target]->index();
+    case Port::Kind::write:
+      return &p.stores[p.network.tables[port.target].primary]->index();
+    case Port::Kind::feed:
+      return &p.waits.index(port.target, LeftMemory::Side::facts);
+    case Port::Kind::until:
+      return &p.waits.index(port.target, LeftMemory::Side::boundary);
+    case Port::Kind::tally:
+      return nullptr;
+    case Port::Kind::trigger:
+      break;
+  }
+  // A trigger is routed by the value that the first keyed join will look for.
+  for (const Node* node = &p.network.nodes[port.target]; !node->children.empty();) {
+    node = node->children.front();
+    if (node->probe.keys.size() != 1 || node->clause->facts.kind != Placement::Kind::keyed) continue;
+    return node->probe.store == kNoId ? &p.waits.index(node->id, LeftMemory::Side::facts)
+                                      : &p.stores[node->probe.store]->index();
+  }
+  return nullptr;
+}
+
+std::span<const Shard::Work> Shard::select_work(const Batch& batch) {
+  const ShardOptions& options = partition_->options;
+  std::size_t count = 0;
+  for (const Slice& slice : batch.slices) {
+    const std::span items(slice.items + slice.arrivals[slice.begin].first_item,
+                          slice.items + slice.arrivals[slice.end].first_item);
+    if (work_.size() < count + items.size()) work_.resize(count + items.size());
+    // Without a branch: whose item comes next cannot be predicted.
+    for (const Item& item : items) {
+      work_[count] = {&item, &slice};
+      count += item.is_for(options.stage, options.seat.worker) ? 1 : 0;
+    }
+  }
+  return {work_.data(), count};
+}
+
+void Shard::prefetch(std::span<const Work> work, std::size_t position) const {
+  constexpr std::size_t kAhead = 8;
+  if (position + 2 * kAhead < work.size()) {
+    const Item& item = *work[position + 2 * kAhead].item;
+    __builtin_prefetch(item.columns);
+    if (const Index* index = indexes_met_[item.port]) index->prefetch_bucket(item.hash);
+  }
+  if (position + kAhead < work.size()) {
+    const Item& item = *work[position + kAhead].item;
+    if (const Index* index = indexes_met_[item.port]; index != nullptr && index->is_large())
+      index->prefetch_row(item.hash);
+  }
+}
+
+void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Journal& journal) {
+  Partition& p = *partition_;
+  p.chronicle.open(journal);
+  inserted_ = inserted;
+  const std::span<const Work> work = select_work(batch);
+  std::size_t next = 0;
+
+  const auto take_object = [&](const Slice& slice, std::uint32_t object) {
+    const Arrival& arrival = slice.arrivals[object];
+    const Time time = slice.clock_at(object);
+    const Time own_time = arrival.has_own_time ? arrival.time : time;
+    const std::uint64_t root = slice.first_root + (object - slice.begin);
+    if (p.timers.next() <= time || !inserted_.empty()) catch_up(time, root);
+    begin_step({time, root});
+    for (; next < work.size() && work[next].item->object == object && work[next].slice == &slice; ++next) {
+      prefetch(work, next);
+      deliver(*work[next].item, own_time);
+    }
+    finish_root(time, root);
+  };
+
+  if (batch.starts) {
+    const Slice& first = batch.slices.front();
+    p.context.now = first.clock_at(first.begin);
+    p.tokens.start();
+    take_object(first, first.begin);
+  }
+  while (next < work.size()) take_object(*work[next].slice, work[next].item->object);
+  catch_up(batch.clock, ~std::uint64_t{0});
+}
+
+void Shard::catch_up(Time time, std::uint64_t root) {
+  Partition& p = *partition_;
+  while (true) {
+    const Step* const waiting = inserted_.empty() ? nullptr : inserted_.front()->step;
+    const Time due = p.timers.next();
+    if (due <= time && due != kNever && (waiting == nullptr || due <= waiting->time)) {
+      begin_step({due, 0});
+      p.timers.run_next();
+      finish_root(due, 0);
+    } else if (waiting != nullptr && std::pair(waiting->time, waiting->root) < std::pair(time, root)) {
+      finish_root(waiting->time, waiting->root);
+    } else {
+      return;
+    }
+  }
+}
+
+void Shard::begin_step(const Step& step) {
+  Partition& p = *partition_;
+  p.context.now = step.time;
+  p.scratch.reset();
+  p.chronicle.begin_step(step);
+}
+
+void Shard::deliver(const Item& item, Time own_time) {
+  Partition& p = *partition_;
+  const Port& port = p.network.ports[item.port];
+  if (own_time != p.context.now && !port.admits(p.context.now - own_time)) [[unlikely]]
+    return;
+  const Age age = p.chronicle.arrival_age(port.among_rule_made);
+  switch (port.kind) {
+    case Port::Kind::remember_early:
+    case Port::Kind::remember:
+      p.windows.remember(port.target, item, age);
+      break;
+    case Port::Kind::until:
+      p.waits.end(port.target, item);
+      break;
+    case Port::Kind::feed:
+      p.waits.feed(port.target, item, age);
+      break;
+    case Port::Kind::trigger:
+      p.walker.trigger(p.network.nodes[port.target], item.columns, age);
+      break;
+    case Port::Kind::tally:
+      p.tallies.add(port.target, item, age);
+      break;
+    case Port::Kind::forget:
+      p.windows.forget(port.target, item);
+      break;
+    case Port::Kind::write:
+      p.entities.take(port.target, item, own_time, age);
+      break;
+  }
+  p.note_errors(port.rules);
+}
+
+void Shard::finish_root(Time time, std::uint64_t root) {
+  Partition& p = *partition_;
+  if (p.agenda.has_work()) p.agenda.run();
+  if (!inserted_.empty() || !p.inserted.empty()) take_inserted(time, root);
+  p.agenda.end_cascades();
+}
+
+void Shard::take_inserted(Time time, std::uint64_t root) {
+  Partition& p = *partition_;
+  const auto is_mine = [&](const Item& item) { return item.is_for(p.options.stage, p.options.seat.worker); };
+  while (true) {
+    const Effect* const crossing = inserted_.empty() ? nullptr : inserted_.front();
+    const bool crosses = crossing != nullptr && crossing->step->time == time && crossing->step->root == root;
+    Inserted next{crossing, kNoId};
+    if (crosses && (p.inserted.empty() || compare(*crossing->step, *p.inserted.front().effect->step) < 0)) {
+      inserted_ = inserted_.subspan(1);
+    } else if (!p.inserted.empty()) {
+      next = p.inserted.front();
+      p.inserted.pop_front();
+    } else {
+      return;
+    }
+    if (!std::ranges::any_of(next.effect->items, is_mine) || !p.agenda.continue_cascade(next.cascade))
+      continue;
+    begin_step(*next.effect->step);
+    for (const Item& item : next.effect->items) {
+      if (is_mine(item)) deliver(item, time);
+    }
+    p.agenda.run();
+  }
+}
+
+void Shard::add_statistics(Statistics& statistics) const {
+  const Partition& p = *partition_;
+  for (RuleId rule = 0; rule < p.rule_counters.size(); ++rule) {
+    statistics.rules[rule].firings += p.rule_counters[rule].firings.get();
+    statistics.rules[rule].errors += p.rule_counters[rule].errors.get();
+    statistics.rules[rule].suppressed += p.rule_counters[rule].suppressed.get();
+  }
+  for (const Node& node : p.network.nodes) {
+    if (!p.holds(node)) continue;
+    for (const RuleId rule : node.rules) {
+      statistics.rules[rule].state_bytes += p.node_counters[node.id].bytes.get();
+      statistics.rules[rule].open_waits += p.node_counters[node.id].waits.get();
+    }
+  }
+  for (const auto& store : p.stores) {
+    if (!store) continue;
+    for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += store->bytes().get();
+  }
+  statistics.stale_writes += p.stale_writes.get();
+}
+
+}  // namespace weir

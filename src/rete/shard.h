@@ -1,0 +1,85 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "rete/journal.h"
+#include "weir/statistics.h"
+
+namespace weir {
+
+/// An object of the input. Its items run up to the next arrival's `first_item`.
+struct Arrival {
+  Time time = 0;  ///< Its own, or else that of the place where it was put.
+  std::uint32_t first_item = 0;
+  std::uint32_t line = 0;    ///< In its chunk, from 0.
+  std::uint32_t offset = 0;  ///< Of its text in the chunk.
+  bool has_own_time = false;
+};
+
+/// Objects of one chunk that are next in the order of processing.
+struct Slice {
+  const Arrival* arrivals = nullptr;  ///< The whole chunk's, like `items`.
+  const Item* items = nullptr;
+  std::uint32_t begin = 0;
+  std::uint32_t end = 0;
+  std::uint64_t first_root = 0;  ///< The place of `begin` in the input, from 1.
+  Time floor = kNoTime;          ///< An object behind this is late, and is processed at this time.
+
+  Time clock_at(std::uint32_t object) const { return std::max(arrivals[object].time, floor); }
+};
+
+/// A stretch of the input in the order of processing. Every shard sees all of it, and takes its own items.
+struct Batch {
+  std::vector<Slice> slices;
+  Time clock = kNoTime;  ///< Where the clock stands afterwards.
+  /// The run begins with its first object. That happens again if the clock was only provisional till then.
+  bool starts = false;
+};
+
+struct ShardOptions {
+  std::uint32_t stage = 0;
+  Seat seat;
+  std::uint64_t cascade = 0;
+  bool may_be_late = false;
+};
+
+struct Partition;
+
+/// One worker's part of one stage of the network: its memories, timers and agenda. For one thread at a time.
+class Shard {
+ public:
+  Shard(const Network& network, const AlphaNetworks& alpha, const ShardOptions& options);
+  ~Shard();
+
+  /// Takes the steps of a batch. `inserted` are the merged inserts that earlier stages made in it.
+  void run(const Batch& batch, std::span<const Effect* const> inserted, Journal& journal);
+
+  /// Any thread may call this at any time.
+  void add_statistics(Statistics& statistics) const;
+
+ private:
+  struct Work {
+    const Item* item;
+    const Slice* slice;
+  };
+
+  std::span<const Work> select_work(const Batch& batch);
+  const Index* index_met(const Port& port) const;
+  void prefetch(std::span<const Work> work, std::size_t position) const;
+  /// Takes every step that comes before the object `root` at `time`.
+  void catch_up(Time time, std::uint64_t root);
+  void begin_step(const Step& step);
+  void deliver(const Item& item, Time own_time);
+  /// Runs the agenda, and then the steps of the events that descend from this root.
+  void finish_root(Time time, std::uint64_t root);
+  void take_inserted(Time time, std::uint64_t root);
+
+  std::unique_ptr<Partition> partition_;
+  std::vector<Work> work_;
+  std::vector<const Index*> indexes_met_;  ///< By port; null if not known.
+  std::span<const Effect* const> inserted_;
+};
+
+}  // namespace weir

@@ -1,0 +1,100 @@
+#include "rete/store.h"
+
+namespace weir {
+namespace {
+
+constexpr std::uint32_t kSmallBucket = 8;
+
+}  // namespace
+
+Store::Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_bytes)
+    : spec_(spec),
+      rows_(extension_bytes, layout.width, bytes_),
+      index_(layout.key_width, bytes_),
+      lists_groups_(spec.join_width > 0 && spec.join_width < layout.key_width),
+      summarise_above_(lists_groups_ ? 0 : (spec.statistics.empty() ? kNoId : kSmallBucket)),
+      summary_rows_(sizeof(Summary), layout.key_width, bytes_),
+      summaries_(layout.key_width, bytes_),
+      group_rows_(0, layout.key_width, bytes_),
+      groups_(spec.join_width, bytes_),
+      scratch_(make_accumulators(Accumulator::Removal::never)) {}
+
+Store::~Store() {
+  summaries_.drain([&](Row& summary) { destroy_summary(summary); });
+}
+
+Store::Accumulators Store::make_accumulators(Accumulator::Removal removal) const {
+  Accumulators accumulators;
+  for (const Statistic& statistic : spec_.statistics) {
+    accumulators.push_back(Accumulator::make(statistic.function, statistic.parameter, removal));
+  }
+  return accumulators;
+}
+
+void Store::summarise(Bucket& bucket, KeyHash hash, Context& context) {
+  const Value* const key = bucket.newest->values();
+  if (bucket.marked == 0) {
+    bucket.marked = 1;
+    Row& created = *summary_rows_.make(
+        key, 0, {}, Summary{.group = lists_groups_ ? group_rows_.make(key, 0, {}) : nullptr});
+    summaries_.insert(created, hash);
+    if (lists_groups_) groups_.insert(*created.extension<Summary>().group);
+  }
+  Accumulators& accumulators = summaries_.find(key, hash)->newest->extension<Summary>().accumulators;
+  const auto add = [&](const Row& row) {
+    for (std::size_t i = 0; i < accumulators.size(); ++i) {
+      if (!accumulators[i]->add(row.age.in_shard(), row.values()[spec_.statistics[i].column]))
+        ++context.errors;
+    }
+    return true;
+  };
+  if (!accumulators.empty()) {
+    add(*bucket.newest);
+  } else if (bucket.size > kSmallBucket && !spec_.statistics.empty()) {
+    accumulators = make_accumulators(spec_.table == kNoId ? Accumulator::Removal::oldest_first
+                                                          : Accumulator::Removal::any_order);
+    bucket.oldest_first(add);
+  }
+}
+
+void Store::unsummarise(const Bucket& bucket, Row& row, KeyHash hash) {
+  Row& summary = *summaries_.find(row.values(), hash)->newest;
+  if (bucket.size == 0) {
+    summaries_.erase(summary, hash);
+    destroy_summary(summary);
+    return;
+  }
+  const Accumulators& accumulators = summary.extension<Summary>().accumulators;
+  for (std::size_t i = 0; i < accumulators.size(); ++i) {
+    accumulators[i]->remove(row.age.in_shard(), row.values()[spec_.statistics[i].column]);
+  }
+}
+
+void Store::destroy_summary(Row& summary) {
+  if (Row* const group = summary.extension<Summary>().group) {
+    groups_.erase(*group);
+    group_rows_.destroy(*group);
+  }
+  summary_rows_.destroy<Summary>(summary);
+}
+
+Value Store::statistic(const Bucket* bucket, std::uint32_t index, Context& context) {
+  if (bucket != nullptr && bucket->marked != 0) {
+    const Summary& summary =
+        summaries_.find(bucket->newest->values(), bucket->hash)->newest->extension<Summary>();
+    if (!summary.accumulators.empty()) return summary.accumulators[index]->result(context);
+  }
+  Accumulator& accumulator = *scratch_[index];
+  accumulator.clear();
+  if (bucket != nullptr) {
+    bucket->oldest_first([&](const Row& row) {
+      const bool usable = accumulator.add(row.age.in_shard(), row.values()[spec_.statistics[index].column]);
+      // Only the newest, so that a bad member is not counted at each reading.
+      if (!usable && &row == bucket->newest) ++context.errors;
+      return true;
+    });
+  }
+  return accumulator.result(context);
+}
+
+}  // namespace weir

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "compiler/network.h"
+#include "rete/accumulator.h"
+#include "rete/index.h"
+
+namespace weir {
+
+/// A right memory: facts hashed on a key, with the aggregates of each key. Its owner makes and frees the
+/// rows.
+class Store {
+ public:
+  Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_bytes);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  const StoreSpec& spec() const { return spec_; }
+  RowPool& rows() { return rows_; }
+  Index& index() { return index_; }
+  Counter& bytes() { return bytes_; }
+
+  /// Both give the row's bucket as it then is.
+  Bucket link(Row& row, KeyHash hash, Context& context) {
+    Bucket& bucket = index_.insert(row, hash);
+    if (bucket.marked != 0 || bucket.size > summarise_above_) [[unlikely]]
+      summarise(bucket, hash, context);
+    return bucket;
+  }
+  Bucket unlink(Row& row) {
+    const KeyHash hash = index_.hash_of(row.values());
+    const Bucket bucket = index_.erase(row, hash);
+    if (bucket.marked != 0) [[unlikely]]
+      unsummarise(bucket, row, hash);
+    return bucket;
+  }
+
+  /// An aggregate over a bucket, or over nothing if that is null.
+  Value statistic(const Bucket* bucket, std::uint32_t index, Context& context);
+
+  /// The bucket of each group whose joined values are `key`.
+  template <class Visit>
+  void for_each_group(const Value* key, Visit visit) {
+    if (spec_.join_width == 0) return index_.for_each_bucket(visit);
+    if (const Bucket* const groups = groups_.find(key)) {
+      groups->oldest_first([&](Row& group) { return visit(*index_.find(group.values())), true; });
+    }
+  }
+
+ private:
+  using Accumulators = std::vector<std::unique_ptr<Accumulator>>;
+  /// A marked bucket has one. Small buckets do without: their members are few enough to read each time.
+  struct Summary {
+    Accumulators accumulators;
+    Row* group = nullptr;  ///< In `groups_`.
+  };
+
+  Accumulators make_accumulators(Accumulator::Removal removal) const;
+  void summarise(Bucket& bucket, KeyHash hash, Context& context);
+  void unsummarise(const Bucket& bucket, Row& row, KeyHash hash);
+  void destroy_summary(Row& summary);
+
+  const StoreSpec& spec_;
+  Counter bytes_;
+  RowPool rows_;
+  Index index_;
+  bool lists_groups_;
+  std::uint32_t summarise_above_;
+  RowPool summary_rows_;
+  Index summaries_;
+  RowPool group_rows_;
+  Index groups_;
+  Accumulators scratch_;
+};
+
+}  // namespace weir

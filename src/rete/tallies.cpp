@@ -1,0 +1,65 @@
+#include "rete/tallies.h"
+
+#include "rete/partition.h"
+
+namespace weir {
+
+/// A row for each group, with the spelling and the age of its newest member.
+class Tallies::Window {
+ public:
+  Window(Partition& partition, const Node& node)
+      : p_(partition),
+        node_(node),
+        rows_(sizeof(Gathering), node.by_width, partition.node_counters[node.id].bytes),
+        groups_(node.by_width, partition.node_counters[node.id].bytes),
+        ends_(partition.timers, Timeline::Phase::resume, partition.node_counters[node.id].bytes,
+              [](Window& window) { window.close(); }) {}
+
+  ~Window() {
+    groups_.drain([&](Row& group) { rows_.destroy<Gathering>(group); });
+  }
+
+  void add(const Item& item, Age age) {
+    p_.context.fact = item.columns;
+    if (!node_.probe.residual.holds(p_.context)) return;
+    if (groups_.empty()) {
+      const Duration into = p_.context.now % node_.period;
+      ends_.set(*this, after(p_.context.now, into < 0 ? -into : node_.period - into));
+    }
+    const Bucket* const bucket = groups_.find(item.columns, item.hash);
+    Row& group =
+        bucket != nullptr ? *bucket->newest : *rows_.make(item.columns, 0, age, Gathering(node_, true));
+    if (bucket != nullptr) {
+      rows_.overwrite(group, item.columns, 0, age);
+    } else {
+      groups_.insert(group, item.hash);
+    }
+    group.extension<Gathering>().add(p_.context);
+  }
+
+ private:
+  void close() {
+    if (node_.start != kNoId) p_.registers[node_.start] = Value::of_time(p_.context.now);
+    groups_.drain([&](Row& group) {
+      group.extension<Gathering>().bind(p_.context, p_.registers.data());
+      p_.walker.pass_with(node_, group.values(), group.age);
+      rows_.destroy<Gathering>(group);
+    });
+  }
+
+  Partition& p_;
+  const Node& node_;
+  RowPool rows_;
+  Index groups_;
+  Alarms<Window> ends_;
+};
+
+Tallies::Tallies(Partition& partition)
+    : windows_(make_node_states<Window>(partition,
+                                        [](const Node& node) { return node.kind == Node::Kind::every; })) {}
+
+Tallies::~Tallies() = default;
+
+void Tallies::add(NodeId node, const Item& item, Age age) { windows_[node]->add(item, age); }
+
+}  // namespace weir

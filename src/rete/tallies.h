@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rete/item.h"
+
+namespace weir {
+
+struct Partition;
+
+/// The open windows of `every`. They keep each group's aggregates, not its events.
+class Tallies {
+ public:
+  explicit Tallies(Partition& partition);
+  ~Tallies();
+
+  void add(NodeId node, const Item& item, Age age);
+
+ private:
+  class Window;
+  std::vector<std::unique_ptr<Window>> windows_;  ///< By node.
+};
+
+}  // namespace weir

@@ -1,0 +1,116 @@
+#include "rete/timers.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace weir {
+namespace {
+
+bool is_later(const Row* left, const Row* right) { return left->time > right->time; }
+
+}  // namespace
+
+Timeline::Timeline(Timers& timers, Phase phase, RowPool& pool, Duration delay, const Index* index, Due due)
+    : timers_(timers), pool_(pool), index_(index), due_(std::move(due)), delay_(delay), phase_(phase) {
+  heap_index_ = timers.heap_.size();
+  timers.heap_.push_back(this);
+  timers.sift(*this);
+}
+
+Timeline::~Timeline() {
+  for (Row* row : in_order_) pool_.destroy(*row);
+  for (Row* row : out_of_order_) pool_.destroy(*row);
+}
+
+void Timeline::add_out_of_order(Row& row) {
+  out_of_order_.push_back(&row);
+  std::ranges::push_heap(out_of_order_, is_later);
+}
+
+void Timeline::schedule(Time time) {
+  scheduled_at_ = time;
+  timers_.sift(*this);
+}
+
+void Timeline::cancel(Row& row) {
+  pool_.retire(row);
+  // Waits of a month that end in a second must not take a month's memory.
+  constexpr std::size_t kWorthSweeping = 4096;
+  if (++cancelled_ < kWorthSweeping || cancelled_ * 2 < in_order_.size() + out_of_order_.size()) return;
+  const auto swept = [&](Row* candidate) {
+    const bool retired = candidate->is_retired();
+    if (retired) pool_.destroy(*candidate);
+    return retired;
+  };
+  std::erase_if(in_order_, swept);
+  std::erase_if(out_of_order_, swept);
+  std::ranges::make_heap(out_of_order_, is_later);
+  cancelled_ = 0;
+}
+
+Row* Timeline::first() const {
+  Row* const next = in_order_.empty() ? nullptr : in_order_.front();
+  if (out_of_order_.empty()) [[likely]]
+    return next;
+  return next != nullptr && !is_later(next, out_of_order_.front()) ? next : out_of_order_.front();
+}
+
+void Timeline::pop(const Row* row) {
+  if (in_order_.empty() || in_order_.front() != row) [[unlikely]] {
+    std::ranges::pop_heap(out_of_order_, is_later);
+    out_of_order_.pop_back();
+    return;
+  }
+  in_order_.pop_front();
+  constexpr std::size_t kRowsAhead = 16;
+  if (index_ == nullptr || !index_->is_large() || in_order_.size() <= kRowsAhead) return;
+  __builtin_prefetch(in_order_[kRowsAhead]);
+  const Row& soon = *in_order_[kRowsAhead / 2];
+  if (soon.is_retired()) return;
+  index_->prefetch_bucket(index_->hash_of(soon.values()));
+  __builtin_prefetch(soon.older);
+  __builtin_prefetch(soon.newer);
+}
+
+Time Timeline::run(Time now) {
+  while (Row* const row = first()) {
+    if (!row->is_retired() && due_at(*row) > now) return due_at(*row);
+    pop(row);
+    if (row->is_retired()) {
+      --cancelled_;
+    } else {
+      due_(*row);
+    }
+    pool_.destroy(*row);
+  }
+  latest_ = kNoTime;
+  return kNever;
+}
+
+bool Timers::precedes(const Timeline* left, const Timeline* right) {
+  return std::tie(left->scheduled_at_, left->phase_) < std::tie(right->scheduled_at_, right->phase_);
+}
+
+void Timers::sift(Timeline& timeline) {
+  std::size_t& index = timeline.heap_index_;
+  const auto swap_with = [&](std::size_t other) {
+    std::swap(heap_[index], heap_[other]);
+    std::swap(heap_[index]->heap_index_, index);
+  };
+  while (index > 0 && precedes(&timeline, heap_[(index - 1) / 2])) swap_with((index - 1) / 2);
+  for (std::size_t child = 2 * index + 1; child < heap_.size(); child = 2 * index + 1) {
+    if (child + 1 < heap_.size() && precedes(heap_[child + 1], heap_[child])) ++child;
+    if (!precedes(heap_[child], &timeline)) break;
+    swap_with(child);
+  }
+  next_ = heap_.front()->scheduled_at_;
+}
+
+void Timers::run_next() {
+  for (const Time now = next_; next_ == now;) {
+    Timeline& timeline = *heap_.front();
+    timeline.schedule(timeline.run(now));
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rete/store.h"
+#include "rete/timers.h"
+#include "rete/token.h"
+
+namespace weir {
+
+struct Partition;
+
+/// What has just happened to a row of a store.
+struct Change {
+  Bucket bucket;  ///< Of the row's key, as it is now.
+  bool added = false;
+  bool displaced = false;  ///< It was added, and the oldest of its key went to make room.
+  bool wholesale = false;  ///< Other rows of that key went with it.
+};
+
+/// The beta memories of state rules: a tree of tokens that follows every change to the stores at once.
+/// Tokens may come and go several times in a step; only what is left at its end counts.
+class Tokens {
+ public:
+  explicit Tokens(Partition& partition);
+  ~Tokens();
+
+  /// The run begins now.
+  void start();
+
+  /// The match in hand has come to a node with a left memory.
+  void add(const Node& node);
+  void changed(const Store& store, Row& row, const Change& change) {
+    if (!store.spec().successors.empty()) follow(store, row, change);
+  }
+  void remove_all(TokenList<SourceHook>& tokens);
+
+  /// Makes a token the match in hand.
+  void restore(Token& token);
+  /// The ages of a token at a terminal. Valid until the next call.
+  std::span<const Age> ages(Token& token);
+
+ private:
+  struct Place;
+
+  void follow(const Store& store, Row& row, const Change& change);
+  void follow_facts(Place& place, Row& row, const Change& change);
+  void follow_group(Place& place, const Row& row, const Change& change);
+  /// Works out afresh what gets past the token's node.
+  void refresh(Token& token);
+  void refresh_all(TokenList<SiblingHook>& tokens, const Node& node);
+  void run(Token& token, bool is_new);
+  void remove(Token& token);
+  void remove_children(Token& token);
+  void warm_up(Place& place);
+
+  Partition& partition_;
+  std::vector<std::unique_ptr<Place>> places_;  ///< By node.
+  TokenList<SiblingHook> roots_;
+  Counter alarm_bytes_;
+  Alarms<Place> warm_ups_;
+  bool started_ = false;
+  std::vector<Age> ages_;
+};
+
+}  // namespace weir

@@ -1,0 +1,46 @@
+#include "rete/windows.h"
+
+#include "rete/partition.h"
+
+namespace weir {
+
+Windows::Windows(Partition& partition) : partition_(partition) {
+  for (const auto& owned : partition.stores) {
+    auto& timeline = timelines_.emplace_back();
+    if (!owned || owned->spec().table != kNoId) continue;
+    Store& store = *owned;
+    timeline =
+        std::make_unique<Timeline>(partition.timers, Timeline::Phase::expire, store.rows(),
+                                   store.spec().window, &store.index(), [&store, &partition](Row& row) {
+                                     partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
+                                   });
+  }
+}
+
+void Windows::remember(StoreId id, const Item& item, Age age) {
+  Store& store = *partition_.stores[id];
+  Row& row = *store.rows().make(item.columns, partition_.context.now, age);
+  Change change{.bucket = store.link(row, item.hash, partition_.context), .added = true};
+  timelines_[id]->add(row);
+  if (store.spec().cap != 0 && change.bucket.size > store.spec().cap) {
+    Row& oldest = *row.newer;
+    change.bucket = store.unlink(oldest);
+    change.displaced = true;
+    timelines_[id]->cancel(oldest);
+  }
+  partition_.tokens.changed(store, row, change);
+}
+
+void Windows::forget(StoreId id, const Item& item) {
+  Store& store = *partition_.stores[id];
+  const Bucket* const bucket = store.index().find(item.columns, item.hash);
+  if (bucket == nullptr) return;
+  bucket->oldest_first([&](Row& row) {
+    const Bucket rest = store.unlink(row);
+    if (rest.size == 0) partition_.tokens.changed(store, row, {.bucket = rest, .wholesale = true});
+    timelines_[id]->cancel(row);
+    return true;
+  });
+}
+
+}  // namespace weir

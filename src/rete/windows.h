@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "rete/item.h"
+#include "rete/timers.h"
+
+namespace weir {
+
+struct Partition;
+
+/// Keeps events in their stores for as long as some condition can still see them.
+class Windows {
+ public:
+  explicit Windows(Partition& partition);
+
+  void remember(StoreId id, const Item& item, Age age);
+  /// Drops all the events of the item's key.
+  void forget(StoreId id, const Item& item);
+
+ private:
+  Partition& partition_;
+  std::vector<std::unique_ptr<Timeline>> timelines_;  ///< By store.
+};
+
+}  // namespace weir
