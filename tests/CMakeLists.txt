@@ -12,3 +12,5 @@ foreach(suite IN LISTS suites)
 endforeach()
 
 target_link_libraries(sources_test PRIVATE weir_daemon)
+# The brute-force evaluator does most of the work in a long comparison.
+target_compile_options(oracle_test PRIVATE $<$<CONFIG:Release>:-O2>)
