@@ -27,5 +27,3 @@ if(NOT WEIR_SANITIZE)
   target_link_libraries(weir PRIVATE mimalloc)
 endif()
 target_link_libraries(weir PRIVATE weir_daemon CLI11::CLI11)
-# Until the pipeline is complete.
-target_link_options(weir PRIVATE -Wl,--unresolved-symbols=ignore-all)

@@ -27,7 +27,7 @@ const Rule& find_rule(const Rules& rules, const std::string& name) {
 /// Prints what became of a rule's matches.
 class WhyReport {
  public:
-  WhyReport(const Rules& probed_rules, const std::vector<std::optional<Probe>>& probes, const Rule& rule,
+  WhyReport(const Rules& probed_rules, const std::vector<std::optional<WhyProbe>>& probes, const Rule& rule,
             const MatchTally& tally, const ReplayResult& result)
       : rules_(probed_rules.checked()), probes_(probes), rule_(rule), tally_(tally), result_(result) {}
 
@@ -129,7 +129,7 @@ class WhyReport {
     return text;
   }
 
-  std::string describe_match(const Probe& probe, const std::string& line) const {
+  std::string describe_match(const WhyProbe& probe, const std::string& line) const {
     Arena arena;
     const Value record = parse_json(line, arena).value_or(Value());
     std::string text;
@@ -146,7 +146,7 @@ class WhyReport {
   }
 
   const CheckedRules& rules_;
-  const std::vector<std::optional<Probe>>& probes_;
+  const std::vector<std::optional<WhyProbe>>& probes_;
   const Rule& rule_;
   const MatchTally& tally_;
   const ReplayResult& result_;

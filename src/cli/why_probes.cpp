@@ -94,7 +94,7 @@ class Prober {
   std::size_t probe_count() const { return rule_.conditions.size() + (result_.probes.front() ? 1 : 0); }
 
   /// For the matches that pass the first `count` conditions.
-  std::optional<Probe> add_probe(std::size_t count) {
+  std::optional<WhyProbe> add_probe(std::size_t count) {
     std::vector<std::size_t> sources(count);
     for (std::size_t i = 0; i < count; ++i) sources[i] = i;
     // A match starts at the trigger, even where other conditions are written above it.
@@ -112,7 +112,7 @@ class Prober {
               .within = rule_.within,
               .each_update = !rule_.trigger};
     if (rule_.trigger) rule.trigger = static_cast<int>(std::min(start, count));
-    Probe probe{.rule = rule.name};
+    WhyProbe probe{.rule = rule.name};
     Action& emit = rule.then.emplace_back();
     for (const std::size_t source : sources) {
       Condition condition = rule_.conditions[source];
@@ -127,7 +127,7 @@ class Prober {
 
   /// `source` is the condition's index in the watched rule, and `binding` its index in the probe.
   void report_binding(const Condition& condition, std::size_t source, int binding, Action& emit,
-                      Probe& probe) const {
+                      WhyProbe& probe) const {
     const auto read = [binding](Reference::Part part, Field field = {}) {
       return make_reference({binding, part, std::move(field)});
     };

@@ -11,7 +11,7 @@ namespace weir {
 
 /// A point in a rule that matches get to, and the rule that emits a record whenever one does. Its `data` has
 /// what the match has bound, by condition: "v2" is the value of condition 2, and "k2" what identifies it.
-struct Probe {
+struct WhyProbe {
   std::string rule;
   std::vector<std::string> identity;  ///< The keys of `data` that tell one match from another.
   std::vector<std::size_t> bindings;  ///< The conditions that have a value in `data`.
@@ -23,7 +23,7 @@ struct ProbedRules {
   /// Element i sees the matches that reach condition i. After those comes one for the matches that passed
   /// them all, and then, unless the rule is a definition, the rule itself, for those that fire. The first is
   /// absent if the first condition has no facts of its own to choose from.
-  std::vector<std::optional<Probe>> probes;
+  std::vector<std::optional<WhyProbe>> probes;
 };
 
 /// `where`, unless empty, is tested on the facts of the rule's trigger, or else of its first `match` or

@@ -9,7 +9,7 @@
 
 namespace weir {
 
-MatchTally::MatchTally(const std::vector<std::optional<Probe>>& probes, bool is_state_rule)
+MatchTally::MatchTally(const std::vector<std::optional<WhyProbe>>& probes, bool is_state_rule)
     : probes_(probes), is_state_rule_(is_state_rule), matches_(probes.size()) {
   for (std::size_t i = 0; i < probes.size(); ++i) {
     if (probes[i]) probe_of_rule_[probes[i]->rule] = i;

@@ -24,7 +24,7 @@ class MatchTally {
   };
 
   /// An event rule's match passes a probe once. A state rule's may do so often, and counts once.
-  MatchTally(const std::vector<std::optional<Probe>>& probes, bool is_state_rule);
+  MatchTally(const std::vector<std::optional<WhyProbe>>& probes, bool is_state_rule);
 
   /// Takes JSON lines, in the order of the procedure.
   void add(std::string_view records);
@@ -46,7 +46,7 @@ class MatchTally {
   void arrive(std::size_t probe, const Value& data, std::string_view record);
   std::uint64_t identify(std::size_t probe, const Value& data);
 
-  const std::vector<std::optional<Probe>>& probes_;
+  const std::vector<std::optional<WhyProbe>>& probes_;
   bool is_state_rule_;
   absl::flat_hash_map<std::string, std::size_t> probe_of_rule_;
   std::vector<Matches> matches_;
