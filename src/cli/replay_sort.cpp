@@ -101,13 +101,17 @@ void LineSorter::add_file(const Engine::Reader& lines,
 
 void LineSorter::add_line(Time time, const LineOrigin& origin, std::string_view text) {
   char* const memory = arena_.allocate<char>(sizeof(Header) + text.size());
-  entries_.push_back({time, new (memory) Header{time, origin, text.size()}});
+  entries_.push_back({time, entries_.size(), new (memory) Header{time, origin, text.size()}});
   text.copy(memory + sizeof(Header), text.size());
   total_bytes_ += text.size() + 1;
-  if (arena_.capacity() + 2 * entries_.size() * sizeof(Entry) > memory_bytes_) spill();
+  if (arena_.capacity() + entries_.size() * sizeof(Entry) > memory_bytes_) spill();
 }
 
-void LineSorter::sort_entries() { std::ranges::stable_sort(entries_, {}, &Entry::time); }
+void LineSorter::sort_entries() {
+  std::ranges::sort(entries_, [](const Entry& left, const Entry& right) {
+    return left.time != right.time ? left.time < right.time : left.arrival < right.arrival;
+  });
+}
 
 void LineSorter::spill() {
   if (entries_.empty()) return;

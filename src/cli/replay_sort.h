@@ -38,6 +38,7 @@ class LineSorter {
   };
   struct Entry {
     Time time;
+    std::size_t arrival;
     const Header* header;
   };
   class Run;

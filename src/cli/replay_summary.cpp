@@ -41,7 +41,9 @@ std::vector<std::size_t> rules_to_show(const std::vector<RuleStatistics>& rules)
   const auto weight = [&](std::size_t rule) {
     return std::array{rules[rule].errors, rules[rule].firings, rules[rule].open_waits};
   };
-  std::ranges::stable_sort(shown, std::greater(), weight);
+  std::ranges::sort(shown, [&](std::size_t left, std::size_t right) {
+    return std::pair(weight(right), left) < std::pair(weight(left), right);
+  });
   shown.resize(kMaxRuleRows);
   std::erase_if(shown, [&](std::size_t rule) { return std::ranges::max(weight(rule)) == 0; });
   return shown;

@@ -105,7 +105,7 @@ class TestRun {
       TestOutcome outcome{.name = "loading"};
       for (const Diagnostic& problem : error.diagnostics())
         outcome.failure.push_back(fmt::format("{}:{}: {}", problem.file, problem.line, problem.message));
-      std::cout << "FAIL  " << printable(file.string()) << ": cannot be loaded" << std::endl;
+      std::cout << "FAIL  " << printable(file.string()) << ": cannot be loaded\n" << std::flush;
       record(file, std::move(outcome));
       unloadable_ = true;
     }

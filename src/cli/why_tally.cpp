@@ -39,7 +39,8 @@ void MatchTally::leave(std::size_t probe, const Value& data) {
   if (!probes_[probe]) return;
   Matches& matches = matches_[probe];
   const auto found = matches.behind.find(identify(probe, data));
-  if (found == matches.behind.end() || found->second == 0 || --found->second != 0) return;
+  if (found == matches.behind.end() || found->second == 0) return;
+  if (--found->second != 0) return;
   matches.examples.erase(found->first);
   if (!is_state_rule_) matches.behind.erase(found);
 }
