@@ -33,7 +33,8 @@ struct Outranks {
   }
 
   bool operator()(const OrderedValue& left, const OrderedValue& right) const {
-    if (sort_of(left.value) != sort_of(right.value)) return sort_of(left.value) < sort_of(right.value);
+    if (left.value.kind() != right.value.kind() && sort_of(left.value) != sort_of(right.value))
+      return sort_of(left.value) < sort_of(right.value);
     const std::weak_ordering by_value = order(left.value, right.value);
     return std::is_eq(by_value) ? left.order < right.order : std::is_gt(by_value) == largest;
   }

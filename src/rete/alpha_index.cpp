@@ -113,13 +113,13 @@ class RangeIndex final : public AlphaIndex {
   }
 
  private:
-  static std::vector<IntervalTree<double>::Interval> intervals(Entries entries) {
-    std::vector<IntervalTree<double>::Interval> result;
+  static std::vector<IntervalList<double>::Interval> intervals(Entries entries) {
+    std::vector<IntervalList<double>::Interval> result;
     for (const auto& [test, target] : entries) result.push_back({test->low, test->high, target});
     return result;
   }
 
-  IntervalTree<double> ranges_;
+  IntervalList<double> ranges_;
 };
 
 class NetworkIndex final : public AlphaIndex {
@@ -134,8 +134,8 @@ class NetworkIndex final : public AlphaIndex {
   }
 
  private:
-  static std::vector<IntervalTree<IpAddress>::Interval> intervals(Entries entries) {
-    std::vector<IntervalTree<IpAddress>::Interval> result;
+  static std::vector<IntervalList<IpAddress>::Interval> intervals(Entries entries) {
+    std::vector<IntervalList<IpAddress>::Interval> result;
     for (const auto& [test, target] : entries) {
       for (const auto& [first, last] : test->constant->prepared<NetworkSet>().ranges())
         result.push_back({first, last, target});
@@ -143,7 +143,7 @@ class NetworkIndex final : public AlphaIndex {
     return result;
   }
 
-  IntervalTree<IpAddress> networks_;
+  IntervalList<IpAddress> networks_;
 };
 
 class DomainIndex final : public AlphaIndex {

@@ -2,59 +2,66 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 namespace weir {
 
-/// Finds which of many closed intervals hold a point. They are sorted by their lower bounds, and the middle
-/// of each stretch knows the highest bound in it.
+/// Finds which of many closed intervals hold a point. They are sorted by their lower bounds. From the last
+/// one that starts early enough, a search goes backwards and jumps over those that end too early.
 template <class Point>
-class IntervalTree {
+class IntervalList {
  public:
   struct Interval {
     Point low;
     Point high;
     std::uint32_t target = 0;
-    Point highest_around{};
   };
 
-  explicit IntervalTree(std::vector<Interval> intervals) : intervals_(std::move(intervals)) {
-    std::ranges::sort(intervals_, {}, &Interval::low);
-    if (!intervals_.empty()) note_highest(intervals_);
+  explicit IntervalList(std::vector<Interval> intervals) : lows_(1), nodes_(1) {
+    std::ranges::sort(intervals, {}, [](const Interval& one) { return std::pair(one.low, one.high); });
+    std::vector<std::uint32_t> depths(1);
+    for (const auto& [low, high, target] : intervals) {
+      auto higher = static_cast<std::uint32_t>(nodes_.size() - 1);
+      while (higher != 0 && nodes_[higher].high <= high) higher = nodes_[higher].higher;
+      // Two leaps of the same length make one, so that any ancestor is a logarithmic number away.
+      const std::uint32_t once = nodes_[higher].leap;
+      const std::uint32_t twice = nodes_[once].leap;
+      const bool joins = depths[higher] - depths[once] == depths[once] - depths[twice];
+      lows_.push_back(low);
+      nodes_.push_back({high, target, higher, joins ? twice : higher});
+      depths.push_back(depths[higher] + 1);
+    }
   }
 
   /// Calls `visit` with the target of each interval that holds the point.
   template <class Visit>
   void find(Point point, const Visit& visit) const {
-    search(intervals_, point, visit);
+    // Unlike std::upper_bound, this compiles to no branch that depends on the point.
+    std::size_t index = 0;
+    for (std::size_t size = lows_.size(); size > 1; size -= size / 2)
+      index += lows_[index + size / 2] <= point ? size / 2 : 0;
+    while (index != 0) {
+      const Node& node = nodes_[index];
+      if (point <= node.high) {
+        visit(node.target);
+        --index;
+      } else {
+        index = node.leap != 0 && nodes_[node.leap].high < point ? node.leap : node.higher;
+      }
+    }
   }
 
  private:
-  static Point note_highest(std::span<Interval> stretch) {
-    const std::size_t half = stretch.size() / 2;
-    Point highest = stretch[half].high;
-    for (const auto side : {stretch.first(half), stretch.subspan(half + 1)}) {
-      if (!side.empty()) highest = std::max(highest, note_highest(side));
-    }
-    return stretch[half].highest_around = highest;
-  }
+  struct Node {
+    Point high{};
+    std::uint32_t target = 0;
+    std::uint32_t higher = 0;  ///< The nearest earlier interval that ends later.
+    std::uint32_t leap = 0;    ///< One that following `higher` leads to.
+  };
 
-  template <class Visit>
-  static void search(std::span<const Interval> stretch, Point point, const Visit& visit) {
-    while (!stretch.empty()) {
-      const std::size_t half = stretch.size() / 2;
-      const Interval& middle = stretch[half];
-      if (middle.highest_around < point) return;
-      if (middle.low <= point) {
-        if (point <= middle.high) visit(middle.target);
-        search(stretch.subspan(half + 1), point, visit);
-      }
-      stretch = stretch.first(half);
-    }
-  }
-
-  std::vector<Interval> intervals_;
+  // Index 0 stands for no interval.
+  std::vector<Point> lows_;
+  std::vector<Node> nodes_;
 };
 
 }  // namespace weir

@@ -49,6 +49,8 @@ struct AlphaNetwork::Matcher::State {
   }
 
   bool equals(const AlphaStep& step, const Value& value) {
+    if (value.same_bits(step.constant)) return true;
+    if (value.is_null()) return false;
     return value.is_list() ? examine(step) : equal(value, step.constant);
   }
 
@@ -59,13 +61,19 @@ struct AlphaNetwork::Matcher::State {
     return std::min(number - step.low, step.high - number) > 0;
   }
 
+  static bool may_be_in_bounds(const AlphaStep& step, const Value& value) {
+    if (!value.is_number()) return !value.is_null();
+    const double number = to_real(value);
+    return std::min(number - step.low, step.high - number) >= 0;
+  }
+
   bool has_affix(const AlphaStep& step, const Value& value) {
     if (!value.is_text()) return !value.is_null() && examine(step);
     return step.action == AlphaStep::Do::prefix ? value.text().starts_with(step.constant.text())
                                                 : value.text().ends_with(step.constant.text());
   }
 
-  void search(const AlphaStep& step, const Value* fact) {
+  void consult_index(const AlphaStep& step, const Value* fact) {
     watch(step, [&] {
       const Value& subject =
           step.slot == AlphaSubject::kComputed ? examiner.value(step.subject) : fact[step.slot];
@@ -73,31 +81,38 @@ struct AlphaNetwork::Matcher::State {
     });
   }
 
-  void run(const Value* fact, std::vector<std::uint32_t>& passed) {
-    using Do = AlphaStep::Do;
+  [[gnu::always_inline]] void run(const Value* fact, std::vector<std::uint32_t>& passed) {
     const AlphaStep* const steps = nodes.program.steps.data();
     blocks.clear();
     std::size_t blocks_done = 0;
-    for (const AlphaStep* step = steps + nodes.program.root;;) {
-      bool holds = true;
-      if (step->action == Do::equal) {
-        holds = equals(*step, fact[step->slot]);
-      } else if (step->action == Do::end) {
+    const AlphaStep* step = steps + nodes.program.root;
+    // A branch lets the processor run ahead on its guess, where a computed step would make it wait.
+    const auto go_on = [&step](bool holds) {
+      if (holds != step->negated) [[unlikely]] {
+        ++step;
+      } else {
+        step += step->size;
+      }
+    };
+    // Commonest first: a switch's indirect jump costs more than these comparisons.
+    using Do = AlphaStep::Do;
+    while (true) {
+      if (step->action == Do::equal) [[likely]] {
+        go_on(equals(*step, fact[step->slot]));
+      } else if (step->action == Do::end) [[likely]] {
         if (blocks_done == blocks.marked().size()) return;
         step = steps + blocks.marked()[blocks_done++];
-        continue;
-      } else if (step->action == Do::search) {
-        search(*step, fact);
-      } else if (step->action == Do::pass) {
-        passed.push_back(step->id);
+      } else if (step->action == Do::pass) [[likely]] {
+        passed.push_back(step++->id);
+      } else if (step->action == Do::search) [[likely]] {
+        consult_index(*step++, fact);
+      } else if (step->action == Do::bounds) {
+        go_on(may_be_in_bounds(*step, fact[step->slot]));
       } else if (step->action == Do::range) {
-        holds = is_in_range(*step, fact[step->slot]);
-      } else if (step->action == Do::test) {
-        holds = examine(*step);
+        go_on(is_in_range(*step, fact[step->slot]));
       } else {
-        holds = has_affix(*step, fact[step->slot]);
+        go_on(step->action == Do::test ? examine(*step) : has_affix(*step, fact[step->slot]));
       }
-      step += holds != step->negated ? 1 : step->size;
     }
   }
 

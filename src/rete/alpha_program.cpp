@@ -3,7 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <optional>
 
 #include "rete/alpha_estimates.h"
 
@@ -13,16 +15,21 @@ namespace {
 using Kind = AlphaTest::Kind;
 using Do = AlphaStep::Do;
 
-/// Fewer tests than this are compared one by one.
-constexpr std::size_t kFewestIndexed = 4;
 /// A test with more keys than this is copied into only so many indexes; elsewhere it is tried as it is.
 constexpr std::size_t kFewKeys = 16;
 constexpr std::uint32_t kMostCopies = 4;
 /// Deeper than this, each filter has its remaining tests to itself.
 constexpr int kMostSplits = 24;
 // In the units of AlphaEstimate::cost.
-constexpr double kCostOfSearch = 4;
 constexpr double kCostOfEntering = 10;
+constexpr double kCostOfRest = 20;  ///< Of all that lies below a node, were it all tried.
+
+double cost_of_search(Kind family) { return family == Kind::equal ? 4 : 16; }
+
+/// Fewer tests than this are tried one by one.
+std::size_t fewest_indexed(Kind family) {
+  return family == Kind::prefix || family == Kind::suffix || family == Kind::range ? 8 : 4;
+}
 
 class AlphaPlanner {
  public:
@@ -51,13 +58,20 @@ class AlphaPlanner {
   using Block = std::vector<AlphaStep>;
   /// The tests that can share an index.
   using Family = std::pair<std::uint32_t, Kind>;
+  struct FamilyUse {
+    double tests = 0;
+    double filters = 0;
+  };
   struct Search {
     std::vector<AlphaIndex::Entry> entries;
     Filters filters;
   };
 
   /// Tests that are cheap and likely to fail come first.
-  double rank(TestId id) const { return estimates_[id].cost / (1 - estimates_[id].chance + 1e-3); }
+  double rank(TestId id) const {
+    const AlphaEstimate& estimate = estimates_[id];
+    return (estimate.cost + estimate.chance * kCostOfEntering) / (1 - estimate.chance);
+  }
 
   Family family(TestId id) const {
     return {tests_.tests[id].subject, AlphaIndex::family(tests_.tests[id].kind)};
@@ -84,20 +98,31 @@ class AlphaPlanner {
     for (const std::uint32_t filter : filters) {
       for (const TestId id : untried_[filter]) ++users[id];
     }
-    absl::flat_hash_map<Family, double> family_users;
+    absl::flat_hash_map<Family, FamilyUse> uses;
     for (const auto& [id, count] : users) {
-      for (const Family& one : families(id)) family_users[one] += count;
+      for (const Family& one : families(id)) {
+        ++uses[one].tests;
+        uses[one].filters += count;
+      }
     }
     absl::flat_hash_map<TestId, double> costs;
     for (const auto& [id, count] : users) {
       const AlphaEstimate& estimate = estimates_[id];
-      double cost = (estimate.cost + estimate.chance * kCostOfEntering) / count;
-      if (may_index(id)) {
-        double indexed = estimate.cover_chance * (kCostOfEntering + estimate.cost) / count;
-        for (const Family& one : families(id)) indexed += kCostOfSearch / family_users[one];
-        cost = std::min(cost, indexed);
+      // Rules tend to name the values that occur, so of few alternatives each is likely.
+      double share = 0;
+      double searches = 0;
+      for (const Family& one : families(id)) {
+        share = std::max(share, 1 / uses[one].tests);
+        searches += cost_of_search(one.second) / uses[one].filters;
       }
-      costs[id] = cost;
+      const double tried = (estimate.cost + std::max(estimate.chance, share) * kCostOfEntering) / count;
+      const double entered = kCostOfEntering + (estimate.cover_is_exact ? 0 : estimate.cost);
+      const double indexed = searches + std::max(estimate.cover_chance, share) * entered / count;
+      const auto all = static_cast<double>(filters.size());
+      const bool is_common_and_cheap = count == all && estimate.cost == 1;
+      costs[id] = is_common_and_cheap
+                      ? 0
+                      : (may_index(id) ? std::min(tried, indexed) : tried) + share * kCostOfRest / all;
     }
 
     std::map<TestId, Filters> branches;
@@ -117,7 +142,38 @@ class AlphaPlanner {
       add_chain(filter, block);
       return true;
     });
+    const std::size_t start = block.size();
+    const std::optional<AlphaStep> bounds = common_bounds(filters);
     const std::map<TestId, Filters> branches = split(filters);
+    const bool has_bounds = branches.size() > 1 && bounds;
+    if (has_bounds) block.push_back(*bounds);
+    add_branches(branches, block, splits);
+    if (has_bounds) block[start].size = static_cast<std::uint32_t>(block.size() - start);
+  }
+
+  /// If every filter has a range on the same field, one step that spans them all.
+  std::optional<AlphaStep> common_bounds(const Filters& filters) const {
+    std::map<std::uint32_t, std::pair<std::size_t, AlphaStep>> by_slot;
+    std::map<std::uint32_t, std::uint32_t> last_user;  // From 1.
+    for (const std::uint32_t filter : filters) {
+      for (const TestId id : untried_[filter]) {
+        const AlphaStep range = test_step(id, 0);
+        if (range.action != Do::range || range.negated) continue;
+        auto& [count, bounds] = by_slot.try_emplace(range.slot, 0, range).first->second;
+        if (std::exchange(last_user[range.slot], filter + 1) != filter + 1) ++count;
+        bounds.action = Do::bounds;
+        bounds.low = std::min(bounds.low, range.low);
+        bounds.high = std::max(bounds.high, range.high);
+      }
+    }
+    for (const auto& [slot, use] : by_slot) {
+      const auto& [count, bounds] = use;
+      if (count == filters.size() && (std::isfinite(bounds.low) || std::isfinite(bounds.high))) return bounds;
+    }
+    return std::nullopt;
+  }
+
+  void add_branches(const std::map<TestId, Filters>& branches, Block& block, int splits) {
     std::map<Family, std::size_t> sizes;
     for (const auto& [id, members] : branches) {
       if (!may_index(id)) continue;
@@ -126,7 +182,7 @@ class AlphaPlanner {
 
     std::map<Family, Search> searches;
     for (const auto& [id, members] : branches) {
-      const auto is_large = [&](const Family& one) { return sizes[one] >= kFewestIndexed; };
+      const auto is_large = [&](const Family& one) { return sizes[one] >= fewest_indexed(one.second); };
       if (may_index(id) && std::ranges::any_of(families(id), is_large)) {
         add_indexed_branch(id, members, searches, splits + 1);
       } else {

@@ -19,6 +19,7 @@ struct AlphaStep {
     prefix,
     suffix,
     test,    ///< Any other.
+    bounds,  ///< Fails for a number that is outside the ranges of all that depend on it.
     search,  ///< Looks the subject up in an index, whose targets are the starts of blocks.
     pass,    ///< A filter has passed.
     end,     ///< Of a block.

@@ -15,70 +15,96 @@ constexpr std::size_t kWidestAnchor = 8;
 constexpr std::string_view kKelvinSign = "\u212A";
 constexpr std::string_view kLongS = "\u017F";
 
-/// The same in either case.
-inline std::uint64_t anchor_bytes(const char* text, std::size_t width) {
+/// The 8 bytes at a position, or as many as there are.
+inline std::uint64_t bytes_at(std::string_view text, std::size_t position) {
   std::uint64_t bytes = 0;
-  std::memcpy(&bytes, text, width);
-  return bytes | 0x2020202020202020;
+  if (text.size() < sizeof bytes) [[unlikely]] {
+    for (std::size_t i = text.size(); i > position; --i)
+      bytes = bytes << 8 | static_cast<unsigned char>(text[i - 1]);
+    return bytes;
+  }
+  const std::size_t start = std::min(position, text.size() - sizeof bytes);
+  std::memcpy(&bytes, &text[start], sizeof bytes);
+  return bytes >> (8 * (position - start));
 }
 
-inline std::size_t anchor_hash(std::uint64_t bytes, unsigned shift) {
-  return (bytes * 0x9e3779b97f4a7c15) >> shift;
-}
+inline std::uint64_t anchor_hash(std::uint64_t bytes) { return bytes * 0x9e3779b97f4a7c15; }
+
+/// The two bits that stand for a hash in its word of a filter.
+inline unsigned first_bit(std::uint64_t hash) { return hash >> 32 & 63; }
+inline unsigned second_bit(std::uint64_t hash) { return hash >> 38 & 63; }
 
 /// What leaves a hash with at least `size` values.
 unsigned shift_for(std::size_t size) { return static_cast<unsigned>(std::countl_zero(size - 1)); }
+std::size_t size_for(unsigned shift) { return (~0ULL >> shift) + 1; }
 
 }  // namespace
 
 SubstringFinder::SubstringFinder(std::vector<SearchLiteral> literals) : literals_(std::move(literals)) {
-  std::map<std::size_t, std::vector<std::uint32_t>> by_width;
+  std::map<std::size_t, std::vector<std::uint32_t>> by_length;
   for (std::uint32_t i = 0; i < literals_.size(); ++i) {
     const auto& [text, caseless] = literals_[i];
-    by_width[std::min(std::bit_floor(text.size()), kWidestAnchor)].push_back(i);
+    by_length[std::min(std::bit_floor(text.size()), kWidestAnchor)].push_back(i);
     if (caseless && text.find_first_of("ksKS") != std::string::npos) folded_from_unicode_.push_back(i);
   }
-  for (const auto& [width, members] : by_width) tables_.push_back(make_table(width, members));
+  for (const auto& [length, members] : by_length) tables_.push_back(make_table(members));
 }
 
-SubstringFinder::Table SubstringFinder::make_table(std::size_t width,
-                                                   const std::vector<std::uint32_t>& members) const {
-  const auto for_each_run = [&](std::uint32_t literal, const auto& visit) {
-    const std::string& text = literals_[literal].text;
-    for (std::uint32_t offset = 0; offset + width <= text.size(); ++offset)
-      visit(Anchor{anchor_bytes(&text[offset], width), literal, offset});
-  };
-  constexpr std::size_t kBitsPerLiteral = 128;
-  constexpr std::size_t kFewestBits = std::size_t{1} << 14;
-  Table table{width, shift_for(std::max(members.size() * kBitsPerLiteral, kFewestBits))};
-  const std::size_t words = (~0ULL >> table.shift) / 64 + 1;
+SubstringFinder::Table SubstringFinder::make_table(const std::vector<std::uint32_t>& members) const {
+  constexpr std::size_t kLongestStride = 4;
+  constexpr std::size_t kAnchorsPerWord = 2;
+  constexpr std::size_t kFewestWords = 256;
+  std::size_t shortest = SIZE_MAX;
+  for (const std::uint32_t literal : members) shortest = std::min(shortest, literals_[literal].text.size());
+  Table table;
+  table.stride = std::clamp<std::size_t>(shortest / 2, 2, kLongestStride + 1) - 1;
+  table.width = std::min(shortest - table.stride + 1, kWidestAnchor);
+  table.ignored = 0x2020202020202020 | ~(~0ULL >> (64 - 8 * table.width));
+  choose_anchors(members, table);
 
-  const unsigned coarse_shift = table.shift + 3;
-  std::vector<std::uint32_t> uses(words * 8);
-  const auto uses_of = [&](const Anchor& run) -> auto& { return uses[anchor_hash(run.bytes, coarse_shift)]; };
-  for (const std::uint32_t literal : members) for_each_run(literal, [&](Anchor run) { ++uses_of(run); });
-
-  table.bits.resize(words);
-  table.starts.resize(words + 1);
-  for (const std::uint32_t literal : members) {
-    Anchor rarest;
-    for_each_run(literal, [&](Anchor run) {
-      if (run.offset == 0 || uses_of(run) <= uses_of(rarest)) rarest = run;
-    });
-    table.anchors.push_back(rarest);
-    const std::size_t bit = anchor_hash(rarest.bytes, table.shift);
-    table.bits[bit / 64] |= 1ULL << (bit % 64);
-    ++table.starts[bit / 64 + 1];
+  table.shift = shift_for(std::max(table.anchors.size() / kAnchorsPerWord, kFewestWords));
+  table.filter.resize(size_for(table.shift));
+  table.starts.resize(table.filter.size() + 1);
+  const auto word_of = [&](const Anchor& anchor) { return anchor_hash(anchor.bytes) >> table.shift; };
+  for (const Anchor& anchor : table.anchors) {
+    const std::uint64_t hash = anchor_hash(anchor.bytes);
+    table.filter[word_of(anchor)] |= 1ULL << first_bit(hash) | 1ULL << second_bit(hash);
+    ++table.starts[word_of(anchor) + 1];
   }
   std::partial_sum(table.starts.begin(), table.starts.end(), table.starts.begin());
-  std::ranges::sort(table.anchors, {}, [&](Anchor anchor) { return anchor_hash(anchor.bytes, table.shift); });
+  std::ranges::sort(table.anchors, {}, word_of);
   return table;
+}
+
+void SubstringFinder::choose_anchors(const std::vector<std::uint32_t>& members, Table& table) const {
+  constexpr std::size_t kCountersPerLiteral = 16;
+  const unsigned shift = shift_for(members.size() * kCountersPerLiteral);
+  std::vector<std::uint32_t> uses(size_for(shift));
+  const auto run = [&](std::string_view text, std::size_t offset) {
+    return bytes_at(text, offset) | table.ignored;
+  };
+  for (const std::uint32_t literal : members) {
+    const std::string& text = literals_[literal].text;
+    for (std::size_t offset = 0; offset + table.width <= text.size(); ++offset)
+      ++uses[anchor_hash(run(text, offset)) >> shift];
+  }
+  for (const std::uint32_t literal : members) {
+    const std::string& text = literals_[literal].text;
+    std::pair<std::size_t, std::uint32_t> rarest{SIZE_MAX, 0};
+    for (std::uint32_t first = 0; first + table.stride - 1 + table.width <= text.size(); ++first) {
+      std::size_t sum = 0;
+      for (std::size_t i = 0; i < table.stride; ++i) sum += uses[anchor_hash(run(text, first + i)) >> shift];
+      rarest = std::min(rarest, {sum, first});
+    }
+    for (std::uint32_t offset = rarest.second; offset < rarest.second + table.stride; ++offset)
+      table.anchors.push_back({run(text, offset), literal, offset});
+  }
 }
 
 [[gnu::noinline]] void SubstringFinder::confirm(const Table& table, std::uint64_t bytes,
                                                 std::string_view text, std::size_t position,
                                                 MarkSet& found) const {
-  const std::size_t word = anchor_hash(bytes, table.shift) / 64;
+  const std::size_t word = anchor_hash(bytes) >> table.shift;
   for (std::uint32_t i = table.starts[word]; i < table.starts[word + 1]; ++i) {
     const Anchor& anchor = table.anchors[i];
     if (anchor.bytes != bytes || anchor.offset > position || found.has(anchor.literal)) continue;
@@ -89,30 +115,25 @@ SubstringFinder::Table SubstringFinder::make_table(std::size_t width,
   }
 }
 
-template <std::size_t Width>
 void SubstringFinder::scan(const Table& table, std::string_view text, MarkSet& found) const {
-  const std::uint64_t* const bits = table.bits.data();
-  const unsigned shift = table.shift;
-  for (std::size_t position = 0; position + Width <= text.size(); ++position) {
-    const std::uint64_t bytes = anchor_bytes(&text[position], Width);
-    const std::size_t bit = anchor_hash(bytes, shift);
-    if (((bits[bit / 64] >> (bit % 64)) & 1) != 0) [[unlikely]]
-      confirm(table, bytes, text, position, found);
+  const auto look = [&, filter = table.filter.data(), ignored = table.ignored, shift = table.shift](
+                        std::uint64_t bytes, std::size_t position) {
+    const std::uint64_t hash = anchor_hash(bytes | ignored);
+    const std::uint64_t word = filter[hash >> shift];
+    if ((word >> first_bit(hash) & word >> second_bit(hash) & 1) != 0) [[unlikely]]
+      confirm(table, bytes | ignored, text, position, found);
+  };
+  const std::size_t stride = table.stride;
+  std::size_t position = 0;
+  for (std::uint64_t bytes = 0; position + sizeof bytes <= text.size(); position += stride) {
+    std::memcpy(&bytes, &text[position], sizeof bytes);
+    look(bytes, position);
   }
+  for (; position + table.width <= text.size(); position += stride) look(bytes_at(text, position), position);
 }
 
 void SubstringFinder::find(std::string_view text, MarkSet& found) const {
-  for (const Table& table : tables_) {
-    if (table.width == kWidestAnchor) {
-      scan<kWidestAnchor>(table, text, found);
-    } else if (table.width == 4) {
-      scan<4>(table, text, found);
-    } else if (table.width == 2) {
-      scan<2>(table, text, found);
-    } else {
-      scan<1>(table, text, found);
-    }
-  }
+  for (const Table& table : tables_) scan(table, text, found);
   if (folded_from_unicode_.empty()) return;
   if (text.find(kKelvinSign) != std::string_view::npos || text.find(kLongS) != std::string_view::npos) {
     for (const std::uint32_t literal : folded_from_unicode_) found.add(literal);

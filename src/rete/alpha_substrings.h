@@ -11,9 +11,10 @@ namespace weir {
 
 /// Finds which of many literals occur in a text.
 ///
-/// Each literal is known by its anchor: the run of 8, 4, 2 or 1 bytes that the fewest others have. The scan
-/// looks each position's bytes up in a bit table of anchors. Unlike an automaton's steps, these loads do not
-/// wait for one another, so a table that has outgrown the cache costs little more than a small one.
+/// A literal is known by its anchors: runs of up to 8 of its bytes, at consecutive offsets, that few other
+/// literals have. With 4 anchors each, a scan need look at only every fourth position, in a Bloom filter.
+/// Unlike an automaton's steps, these loads do not wait for one another, so a filter that has outgrown the
+/// nearest cache costs little more than a small one.
 class SubstringFinder {
  public:
   SubstringFinder() = default;
@@ -30,17 +31,20 @@ class SubstringFinder {
     std::uint32_t literal = 0;
     std::uint32_t offset = 0;
   };
+  /// For literals of about the same length.
   struct Table {
-    std::size_t width = 0;
-    unsigned shift = 0;
-    std::vector<std::uint64_t> bits;
-    /// The anchors whose bits are in word `i` are those from `starts[i]` to `starts[i + 1]`.
+    std::size_t width = 0;      ///< Of an anchor.
+    std::size_t stride = 0;     ///< Also how many anchors a literal has.
+    std::uint64_t ignored = 0;  ///< Set in 8 bytes to make an anchor: the bit for case, and all past `width`.
+    unsigned shift = 0;         ///< Turns a hash into an index of `filter`.
+    std::vector<std::uint64_t> filter;
+    /// The anchors of word `i` of the filter are those from `starts[i]` to `starts[i + 1]`.
     std::vector<std::uint32_t> starts;
     std::vector<Anchor> anchors;
   };
 
-  Table make_table(std::size_t width, const std::vector<std::uint32_t>& members) const;
-  template <std::size_t Width>
+  Table make_table(const std::vector<std::uint32_t>& members) const;
+  void choose_anchors(const std::vector<std::uint32_t>& members, Table& table) const;
   void scan(const Table& table, std::string_view text, MarkSet& found) const;
   void confirm(const Table& table, std::uint64_t bytes, std::string_view text, std::size_t position,
                MarkSet& found) const;

@@ -28,8 +28,8 @@ std::vector<AlphaNetwork::Filter> parse_filters(const std::vector<std::string>& 
   return filters;
 }
 
-struct Bench {
-  explicit Bench(const std::vector<std::string>& texts)
+struct Trial {
+  explicit Trial(const std::vector<std::string>& texts)
       : filters(parse_filters(texts)), network(filters, locate_letter), matcher(network) {}
 
   const Ids& match(const std::string& json) {
@@ -79,26 +79,26 @@ TEST(AlphaNetwork, IndexesEachKindOfTest) {
       {"a == # || b.startsWith('name-#.')", R"({"a":42,"b":"name-42."})", "hash on a or prefix of b"},
   };
   for (const auto& [pattern, fact, description] : cases) {
-    Bench bench(numbered(pattern, 100));
-    EXPECT_EQ(bench.match(fact), Ids{42}) << pattern;
-    EXPECT_EQ(bench.match("{}"), Ids{}) << pattern;
-    EXPECT_EQ(bench.network.describe(42), description);
+    Trial trial(numbered(pattern, 100));
+    EXPECT_EQ(trial.match(fact), Ids{42}) << pattern;
+    EXPECT_EQ(trial.match("{}"), Ids{}) << pattern;
+    EXPECT_EQ(trial.network.describe(42), description);
   }
 }
 
 TEST(AlphaNetwork, PassesEveryFactThroughAnEmptyFilter) {
-  EXPECT_EQ(Bench({"a == 1", "true", "false"}).match("{}"), Ids{1});
-  EXPECT_EQ(Bench(std::vector<std::string>()).match("{}"), Ids{});
+  EXPECT_EQ(Trial({"a == 1", "true", "false"}).match("{}"), Ids{1});
+  EXPECT_EQ(Trial(std::vector<std::string>()).match("{}"), Ids{});
 }
 
 TEST(AlphaNetwork, BlamesAnErrorOnlyOnFiltersThatMeetIt) {
-  Bench bench({"1 / a > 0", "size(b) > 1 && 1 / a > 0", "!(1 / a > 0)", "a == 0"});
-  EXPECT_EQ(bench.match(R"({"a":0,"b":""})"), (Ids{2, 3}));
-  EXPECT_EQ(bench.matcher.failed_with_error(), (Ids{0, 2}));
-  EXPECT_EQ(bench.match(R"({"a":1,"b":""})"), Ids{0});
-  EXPECT_EQ(bench.matcher.failed_with_error(), Ids{});
+  Trial trial({"1 / a > 0", "size(b) > 1 && 1 / a > 0", "!(1 / a > 0)", "a == 0"});
+  EXPECT_EQ(trial.match(R"({"a":0,"b":""})"), (Ids{2, 3}));
+  EXPECT_EQ(trial.matcher.failed_with_error(), (Ids{0, 2}));
+  EXPECT_EQ(trial.match(R"({"a":1,"b":""})"), Ids{0});
+  EXPECT_EQ(trial.matcher.failed_with_error(), Ids{});
 
-  Bench indexed(numbered("a.startsWith('#')", 5));
+  Trial indexed(numbered("a.startsWith('#')", 5));
   indexed.match(R"({"a":true})");
   EXPECT_EQ(indexed.matcher.failed_with_error(), (Ids{0, 1, 2, 3, 4}));
 }
@@ -108,9 +108,9 @@ TEST(AlphaNetwork, LeavesAHugeListInItsSet) {
   for (const std::string& item : numbered(", #", 5000)) list += item;
   std::vector<std::string> texts = numbered("a == #", 5);
   texts.push_back("a in " + list + "]");
-  Bench bench(texts);
-  EXPECT_EQ(bench.match(R"({"a":3})"), (Ids{3, 5}));
-  EXPECT_EQ(bench.network.describe(5), "");
+  Trial trial(texts);
+  EXPECT_EQ(trial.match(R"({"a":3})"), (Ids{3, 5}));
+  EXPECT_EQ(trial.network.describe(5), "");
 }
 
 std::string random_text(Chooser& choose, std::size_t least, std::size_t most) {
@@ -205,31 +205,70 @@ TEST(AlphaNetwork, AgreesWithTryingEachFilter) {
     std::vector<std::string> texts(1 + choose.below(60));
     for (std::string& text : texts)
       text = choose.several(1, 3, " && ", [&] { return random_test(choose, kinds, 2); });
-    Bench bench(texts);
+    Trial trial(texts);
     std::vector<std::vector<Evaluator>> alone(texts.size());
     for (std::uint32_t i = 0; i < texts.size(); ++i) {
-      for (const ExprPtr& test : bench.filters[i]) alone[i].emplace_back(test, locate_letter);
-      indexed += bench.network.describe(i).empty() ? 0 : 1;
+      for (const ExprPtr& test : trial.filters[i]) alone[i].emplace_back(test, locate_letter);
+      indexed += trial.network.describe(i).empty() ? 0 : 1;
     }
 
     for (int round = 0; round < 60; ++round) {
       const std::string fact = R"({"a":)" + random_value(choose) + R"(,"b":)" + random_value(choose) +
                                R"(,"c":)" + random_value(choose) + "}";
-      const Ids& passed = bench.match(fact);
+      const Ids& passed = trial.match(fact);
       ASSERT_EQ(std::ranges::adjacent_find(passed, std::greater_equal()), passed.end());
       passes += passed.size();
       for (std::uint32_t i = 0; i < texts.size(); ++i) {
-        Context context = bench.context;
+        Context context = trial.context;
         const bool holds =
             std::ranges::all_of(alone[i], [&](const Evaluator& test) { return test.holds(context); });
         ASSERT_EQ(std::ranges::binary_search(passed, i), holds)
             << "seed " << seed << ": " << texts[i] << " on " << fact;
-        ASSERT_TRUE(context.errors != 0 || std::ranges::count(bench.matcher.failed_with_error(), i) == 0);
+        ASSERT_TRUE(context.errors != 0 || std::ranges::count(trial.matcher.failed_with_error(), i) == 0);
       }
     }
   }
   EXPECT_GT(passes, 5000U);
   EXPECT_GT(indexed, 1000U);
+}
+
+TEST(SubstringFinder, FindsJustTheLiteralsThatOccur) {
+  Chooser choose(1);
+  for (int round = 0; round < 300; ++round) {
+    const std::string text = random_text(choose, 0, choose.one_in(2) ? 10 : 300);
+    const std::size_t shortest = 1 + choose.below(12);
+    std::vector<SearchLiteral> literals(20);
+    for (SearchLiteral& literal : literals) {
+      const std::size_t size = shortest + choose.below(6);
+      literal.text = (text.substr(choose.below(text.size() + 1), size) + random_text(choose, size, size))
+                         .substr(0, size);
+      if (choose.one_in(2)) literal.text[choose.below(size)] ^= 0x20;
+    }
+    MarkSet found(literals.size());
+    SubstringFinder(literals).find(text, found);
+    for (std::uint32_t i = 0; i < literals.size(); ++i)
+      ASSERT_EQ(found.has(i), text.find(literals[i].text) != std::string::npos)
+          << literals[i].text << " in " << text;
+  }
+}
+
+TEST(AlphaNetwork, FindsOverlappingRanges) {
+  Chooser choose(1);
+  std::vector<std::pair<std::size_t, std::size_t>> ranges(200);
+  std::vector<std::string> texts;
+  for (auto& [low, high] : ranges) {
+    low = choose.below(200);
+    high = choose.one_in(2) ? 400 - low : low + choose.below(30);
+    texts.push_back("a >= " + std::to_string(low) + " && a < " + std::to_string(high));
+  }
+  Trial trial(texts);
+  for (std::size_t point = 0; point <= 400; ++point) {
+    Ids expected;
+    for (std::uint32_t i = 0; i < ranges.size(); ++i) {
+      if (point >= ranges[i].first && point < ranges[i].second) expected.push_back(i);
+    }
+    ASSERT_EQ(trial.match(R"({"a":)" + std::to_string(point) + "}"), expected) << point;
+  }
 }
 
 TEST(RequiredLiterals, AreInEveryTextThatMatches) {
