@@ -117,7 +117,7 @@ std::span<const YamlEntry> read_entries(const YamlNode& node, std::string_view w
   const bool lacks_space =
       node.style == YamlNode::Style::plain && node.text.find(':') != std::string_view::npos;
   report_expected(node, what,
-                  lacks_space ? "a map (`key: value`, with a space after the `:`)" : "a map (`key: value`)",
+                  lacks_space ? "a map (`key: value`, with a plain space after the `:`)" : "a map (`key: value`)",
                   diagnostics);
   return {};
 }

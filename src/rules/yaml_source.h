@@ -18,7 +18,7 @@ inline constexpr std::string_view kTagMessage =
     "YAML reads a leading `!` as a tag and drops it; write `not` instead, or put the whole value in double "
     "quotes";
 
-inline constexpr std::string_view kNoSpaceMessage = "a key needs a space after its `:`";
+inline constexpr std::string_view kNoSpaceMessage = "a key needs a plain space after its `:`";
 
 /// The first offset from `offset` on that is not white space or a comment.
 std::size_t skip_yaml_space(std::string_view source, std::size_t offset);

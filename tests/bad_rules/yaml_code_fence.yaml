@@ -1,0 +1,3 @@
+```yaml
+time: ts
+```

@@ -1,0 +1,2 @@
+time: ts
+types: {}
