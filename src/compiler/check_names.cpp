@@ -113,7 +113,7 @@ ExprPtr Names::value_of(const Binding& binding, const std::string& path, std::si
     }
     return make_expr(Op::map, std::move(members));
   }
-  const ExprPtr found = select_from_known(path, [&](std::string_view name) {
+  ExprPtr found = select_from_known(path, [&](std::string_view name) {
     const auto output = std::ranges::find(binding.outputs, name);
     return output != binding.outputs.end() ? output_reference(binding.condition, *output) : nullptr;
   });
@@ -126,7 +126,7 @@ ExprPtr Names::value_of(const Binding& binding, const std::string& path, std::si
 
 ExprPtr Names::resolve_var(const NameUse& use) const {
   if (use.path.empty()) throw ExprError(use.offset, "`vars` needs a name after it: `vars.NAME`");
-  const ExprPtr found = select_from_known(use.path, [&](std::string_view name) -> ExprPtr {
+  ExprPtr found = select_from_known(use.path, [&](std::string_view name) -> ExprPtr {
     const auto var = context_.vars.find(name);
     if (var == context_.vars.end()) return nullptr;
     return var->second ? var->second : stand_in();

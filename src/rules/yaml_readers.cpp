@@ -24,11 +24,13 @@ std::string in_quotes(std::string_view key) { return fmt::format("`{}`", key); }
 std::optional<Value> integer_value(std::string_view text) {
   const int base = text.starts_with("0x") ? 16 : text.starts_with("0o") ? 8 : 10;
   text.remove_prefix(base != 10 ? 2 : text.starts_with('+') ? 1 : 0);
-  const char* end = text.data() + text.size();
-  if (std::int64_t small = 0; std::from_chars(text.data(), end, small, base).ec == std::errc{}) {
+
+  if (std::int64_t small = 0;
+      std::from_chars(text.data(), text.data() + text.size(), small, base).ec == std::errc{}) {
     return Value::of_integer(small);
   }
-  if (std::uint64_t large = 0; std::from_chars(text.data(), end, large, base).ec == std::errc{}) {
+  if (std::uint64_t large = 0;
+      std::from_chars(text.data(), text.data() + text.size(), large, base).ec == std::errc{}) {
     return Value::of_unsigned(large);
   }
   return std::nullopt;
@@ -116,9 +118,10 @@ std::span<const YamlEntry> read_entries(const YamlNode& node, std::string_view w
   if (node.is_map() || node.is_null()) return node.entries;
   const bool lacks_space =
       node.style == YamlNode::Style::plain && node.text.find(':') != std::string_view::npos;
-  report_expected(node, what,
-                  lacks_space ? "a map (`key: value`, with a plain space after the `:`)" : "a map (`key: value`)",
-                  diagnostics);
+  report_expected(
+      node, what,
+      lacks_space ? "a map (`key: value`, with a plain space after the `:`)" : "a map (`key: value`)",
+      diagnostics);
   return {};
 }
 

@@ -45,7 +45,7 @@ const auto& likely_causes() {
   static const std::string value = R"((?:^ *- +|: +))";
   static const std::string flow = R"([\[{](?:.*[ ,])?[\w.@-]+: +[^\s"'\[{][^,\[\]{}]*?)";
   static const std::array<LikelyCause, 10> causes{{
- {"^(```)", "this is a Markdown code fence; remove it", false},
+      {"^(```)", "this is a Markdown code fence; remove it", false},
       {R"(^[ -]*(\t))", "YAML is indented with spaces, not tabs", false},
       {R"(^[ -]*(?:[\w.-]+:)?(\x{a0}))",
        "this is a no-break space, which YAML does not take as a space; use plain spaces", false},

@@ -89,11 +89,16 @@ TEST(Check, SoundJoinsAndWaitsGetNoWarning) {
            "{match: login, as: l}, {exists: account, where: user == l.from || user == l.to}",
            "{match: login}, {aggregate: login, last: 1m, compute: {n: count()}, as: g}, {test: g.n == 0}",
            "{aggregate: login, last: 1m, by: user, compute: {n: count(ok)}, as: g}, {test: g.n == 0}",
-           "{match: login, as: l}, {exists: login, where: ip == l.ip, next: 1m}, {not: login, where: ip == "
-           "l.ip, next: 1m}",
+           "{match: login, as: l}, {not: login, where: a == l.a, next: 1m}, {exists: mode}",
        }) {
     EXPECT_EQ(warnings_of(with_rules("{name: r, when: [" + when + "]}")), "");
   }
+}
+
+TEST(Check, AWaitAfterAnEventGetsNoWarning) {
+  EXPECT_EQ(warnings_of(with_rules(R"({name: r, when: [{match: login, as: l},
+      {exists: login, where: ip == l.ip, next: 1m}, {not: login, where: ip == l.ip, next: 1m}]})")),
+            "");
 }
 
 TEST(Check, FindsTheTrigger) {
