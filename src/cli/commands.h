@@ -53,6 +53,12 @@ struct WhyOptions {
 };
 ExitStatus why_command(const WhyOptions& options);
 
+struct ExplainOptions {
+  std::filesystem::path rules;
+  std::string format = "text";
+};
+ExitStatus explain_command(const ExplainOptions& options);
+
 struct TestOptions {
   std::vector<std::filesystem::path> paths;
   unsigned workers = 1;

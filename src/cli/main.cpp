@@ -118,6 +118,16 @@ void declare_why(CLI::App& command, WhyOptions& options) {
   weir why rules.yaml events.jsonl --rule break-in --where "user == 'ann'")");
 }
 
+void declare_explain(CLI::App& command, ExplainOptions& options) {
+  command.add_option("RULES", options.rules, "A rule file or folder")->required()->type_name("");
+  command.add_option("--format", options.format, "text (the default), json, dot or mermaid")
+      ->check(CLI::IsMember({"text", "json", "dot", "mermaid"}))
+      ->option_text("FORMAT");
+  command.footer(R"(Examples:
+  weir explain rules.yaml
+  weir explain rules/ --format dot | dot -Tsvg > network.svg)");
+}
+
 void declare_test(CLI::App& command, TestOptions& options) {
   command.add_option("PATH", options.paths, "Rule files, or folders of them")->required()->type_name("");
   options.workers = default_workers();
@@ -145,6 +155,8 @@ ExitStatus dispatch(int argc, char** argv) {
     line.add("replay", "Run files through the rules and print the records", declare_replay, replay_command);
     line.add("check", "Validate rules or a configuration", declare_check, check_command);
     line.add("test", "Run the tests in rule files", declare_test, test_command);
+    line.add("explain", "Show the compiled network, and how rules are split over workers", declare_explain,
+             explain_command);
     line.add("why", "Show where the matches of a rule stop", declare_why, why_command);
     return line.run(argc, argv);
   } catch (const LoadError& error) {
