@@ -47,6 +47,7 @@ class StreamReplay {
     while (const std::size_t size = lines(buffer)) {
       sender->send({buffer.data(), size}, wall_time());
       wait_for_room(*sender);
+      if (steady_time() > next_pause_) pause();
     }
   }
 
@@ -62,14 +63,16 @@ class StreamReplay {
     while (resumed.wait_for(kPause) == std::future_status::timeout) pause();
   }
 
-  /// Throws if the engine has stopped, which nothing else would tell while this thread waits.
+  /// Throws if the engine has stopped, which nothing else tells a sender.
   void pause() {
     engine_.tick(wall_time());
     engine_.flush();
+    next_pause_ = steady_time() + 250 * kMillisecond;
   }
 
   const ReplaySettings& settings_;
   const std::vector<ReplayInput> inputs_{file_input("-")};
+  Time next_pause_ = kNoTime;
   ReplayOutput output_;
   Engine engine_;
 };

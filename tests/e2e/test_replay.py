@@ -121,6 +121,17 @@ def test_a_closed_pipe_ends_it_quietly(weir, source):
     assert process.returncode == 0
 
 
+def test_a_closed_pipe_ends_it_while_input_keeps_coming(weir):
+    write(weir, "rules.yaml", ECHO)
+    with start(weir, "rules.yaml", stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdout.close()
+        deadline = time.monotonic() + 60
+        with pytest.raises(BrokenPipeError):
+            while time.monotonic() < deadline:
+                process.stdin.write(b'{"ts": 0}\n' * 100)
+    assert process.returncode == 0
+
+
 def test_a_full_disk_is_a_failure(weir):
     replay(weir, [{"ts": 0}])
     with open("/dev/full", "w") as full, start(weir, "rules.yaml", "in.json", stdout=full) as process:
