@@ -58,7 +58,9 @@ def _through_tcp(workload: Workload, connections: int = 1) -> Run:
                 senders[0].sendfile(stack.enter_context(workload.input.open("rb")))
             else:
                 time.sleep(0.5)  # A connection holds the clock only once it has been accepted.
-                for batch in _batches(workload, 8 * connections):
+                # A turn of all connections spans a few seconds at most, so that none falls a minute behind.
+                lines_each = max(1, min(8, workload.events // 100 // connections))
+                for batch in _batches(workload, lines_each * connections):
                     for index, sender in enumerate(senders):
                         sender.sendall(b"".join(batch[index::connections]))
         return _drain(daemon, server, workload)
