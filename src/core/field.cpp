@@ -2,6 +2,8 @@
 
 #include <absl/strings/match.h>
 
+#include <ranges>
+
 #include "core/json.h"
 #include "core/number.h"
 #include "core/time_text.h"
@@ -12,12 +14,12 @@ namespace {
 const Value* find_path(const Value& object, std::string_view path, Arena& arena) {
   if (!is_object(object)) return nullptr;
   const std::span<const Member> members = expand(object, arena).map();
-  for (auto member = members.rbegin(); member != members.rend(); ++member) {
-    const std::string_view key = member->key.text();
+  for (const Member& member : std::views::reverse(members)) {
+    const std::string_view key = member.key.text();
     if (!path.starts_with(key)) continue;
-    if (key.size() == path.size()) return &member->value;
+    if (key.size() == path.size()) return &member.value;
     if (path[key.size()] != '.') continue;
-    if (const Value* found = find_path(member->value, path.substr(key.size() + 1), arena)) return found;
+    if (const Value* found = find_path(member.value, path.substr(key.size() + 1), arena)) return found;
   }
   return nullptr;
 }

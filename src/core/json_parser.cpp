@@ -1,7 +1,6 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <vector>
 
@@ -93,18 +92,18 @@ class JsonParser {
   }
 
   std::optional<Value> read_number() {
-    const char* const start = rest_.data();
+    const std::string_view start = rest_;
     take("-");
     if (!take("0") && !take_digits()) return std::nullopt;
-    const char* const whole_end = rest_.data();
+    const std::size_t left_after_whole = rest_.size();
     if (take(".") && !take_digits()) return std::nullopt;
     if (take_one_of("eE")) {
       take_one_of("+-");
       if (!take_digits()) return std::nullopt;
     }
-    const std::string_view text(start, rest_.data());
+    const std::string_view text = start.substr(0, start.size() - rest_.size());
     const Value number = parse_number(text);
-    const bool is_huge_integer = whole_end == rest_.data() && number.kind() == Value::Kind::real;
+    const bool is_huge_integer = left_after_whole == rest_.size() && number.kind() == Value::Kind::real;
     if (!number.is_null() && !is_huge_integer) return number;
     const bool is_tiny = std::strtod(std::string(text).c_str(), nullptr) == 0;
     return is_tiny ? Value::of_real(0) : copy(Value::of_text(text), *arena_);
@@ -157,8 +156,7 @@ class JsonParser {
   std::optional<char32_t> take_code_unit(std::string_view prefix) {
     std::uint16_t unit = 0;
     if (!take(prefix) || rest_.size() < 4) return std::nullopt;
-    if (std::from_chars(rest_.data(), rest_.data() + 4, unit, 16).ptr != rest_.data() + 4)
-      return std::nullopt;
+    if (!parse_fully(rest_.substr(0, 4), unit, 16)) return std::nullopt;
     rest_.remove_prefix(4);
     return unit;
   }

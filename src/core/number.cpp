@@ -1,17 +1,9 @@
 #include "core/number.h"
 
-#include <charconv>
 #include <cmath>
 
 namespace weir {
 namespace {
-
-template <class T>
-bool read_all(std::string_view text, T& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
-}
 
 std::weak_ordering compare_reals(double left, double right) {
   if (left < right) return std::weak_ordering::less;
@@ -30,16 +22,16 @@ Value parse_number(std::string_view text) {
   const std::size_t start = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
   if (text.size() == start || text[start] > '9' || text[start] < '.') return {};
   if (text[0] == '+') text.remove_prefix(1);
-  if (std::int64_t integer = 0; read_all(text, integer)) return Value::of_integer(integer);
-  if (std::uint64_t large = 0; read_all(text, large)) return Value::of_unsigned(large);
-  if (double real = 0; read_all(text, real)) return Value::of_real(real);
+  if (std::int64_t integer = 0; parse_fully(text, integer)) return Value::of_integer(integer);
+  if (std::uint64_t large = 0; parse_fully(text, large)) return Value::of_unsigned(large);
+  if (double real = 0; parse_fully(text, real)) return Value::of_real(real);
   return {};
 }
 
 Value to_whole(const Value& number) {
   if (number.kind() != Value::Kind::real) return number;
   const double real = number.real();
-  if (!(real >= -0x1p63 && real < 0x1p64)) return {};
+  if (real < -0x1p63 || real >= 0x1p64) return {};
   const Value whole = real < 0 ? Value::of_integer(static_cast<std::int64_t>(real))
                                : Value::of_unsigned(static_cast<std::uint64_t>(real));
   return to_real(whole) == real ? whole : Value();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <compare>
 #include <string_view>
 
@@ -9,6 +10,13 @@ namespace weir {
 
 /// Wide enough for every integer value, and for any sum of them.
 using WideInteger = __int128;
+
+/// Whether `std::from_chars` takes all of the text.
+template <class Number, class... Base>
+bool parse_fully(std::string_view text, Number& number, Base... base) {
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number, base...);
+  return error == std::errc() && stop == text.data() + text.size();
+}
 
 /// The number that decimal text spells (7, -007, +1.5, .5, 1e3), or null. An integer beyond 64 bits is a
 /// real.

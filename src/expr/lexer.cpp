@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/number.h"
 #include "core/time_text.h"
@@ -79,7 +78,7 @@ class ExprLexer {
       return read_text(true);
     }
     if (absl::ascii_isdigit(peek()) || (peek() == '.' && absl::ascii_isdigit(peek(1)))) return read_number();
-    if (!is_word_character(peek()) && !(peek() == '@' && is_word_character(peek(1)))) return read_symbol();
+    if (!is_word_character(peek()) && (peek() != '@' || !is_word_character(peek(1)))) return read_symbol();
     ++at_;
     while (is_word_character(peek())) ++at_;
     return finish(Kind::word);
@@ -128,10 +127,7 @@ class ExprLexer {
     if (absl::ascii_tolower(digits.back()) == 'u') digits.remove_suffix(1);
     if (is_hex) {
       std::uint64_t integer = 0;
-      const auto [stop, error] =
-          std::from_chars(digits.data() + 2, digits.data() + digits.size(), integer, 16);
-      if (error == std::errc() && stop == digits.data() + digits.size())
-        return finish(Value::of_unsigned(integer));
+      if (parse_fully(digits.substr(2), integer, 16)) return finish(Value::of_unsigned(integer));
     } else if (const Value number = parse_number(digits); !number.is_null()) {
       const bool is_huge_integer =
           number.kind() == Value::Kind::real && digits.find_first_of(".eE") == kNotFound;
@@ -185,8 +181,7 @@ class ExprLexer {
   char32_t read_code(std::size_t prefix, std::size_t count, int base) {
     const std::string_view digits = rest().substr(prefix, count);
     std::uint32_t code = 0;
-    const char* const stop = std::from_chars(digits.data(), digits.data() + digits.size(), code, base).ptr;
-    if (static_cast<std::size_t>(stop - digits.data()) != count || code > 0x10ffff ||
+    if (digits.size() != count || !parse_fully(digits, code, base) || code > 0x10ffff ||
         (code >= 0xd800 && code <= 0xdfff)) {
       throw ExprError(
           at_, fmt::format("`{}` does not start a valid escape; double the backslash, or use single quotes, "

@@ -3,9 +3,9 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
+#include "core/number.h"
 #include "expr/expr.h"
 
 namespace weir {
@@ -18,7 +18,10 @@ std::optional<IpAddress> parse_ipv4(std::string_view text) {
   std::uint32_t address = 0;
   std::size_t at = 0;
   for (int part = 0; part < 4; ++part) {
-    if (part > 0 && (at == text.size() || text[at++] != '.')) return std::nullopt;
+    if (part > 0) {
+      if (at == text.size() || text[at] != '.') return std::nullopt;
+      ++at;
+    }
     const std::size_t start = at;
     unsigned number = 0;
     for (; at < text.size() && at < start + 3 && text[at] >= '0' && text[at] <= '9'; ++at)
@@ -48,8 +51,7 @@ std::optional<IpRange> parse_network(std::string_view text) {
   if (slash == std::string_view::npos) return IpRange{*address, *address};
   const unsigned width = text.find(':') == std::string_view::npos ? 32 : 128;
   unsigned length = 0;
-  const auto [stop, error] = std::from_chars(text.data() + slash + 1, text.data() + text.size(), length);
-  if (error != std::errc() || stop != text.data() + text.size() || length > width) return std::nullopt;
+  if (!parse_fully(text.substr(slash + 1), length) || length > width) return std::nullopt;
   const IpAddress hosts = length == width ? 0 : ~IpAddress{0} >> (128 - width + length);
   return IpRange{*address & ~hosts, *address | hosts};
 }

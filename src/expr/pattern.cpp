@@ -39,7 +39,7 @@ std::string glob_to_regex(std::string_view glob) {
   std::string regex = "(?s)^";
   while (true) {
     const std::size_t wildcard = std::min(glob.find_first_of("*?"), glob.size());
-    regex += RE2::QuoteMeta({glob.data(), wildcard});
+    regex += RE2::QuoteMeta(std::string(glob.substr(0, wildcard)));
     if (wildcard == glob.size()) return regex + '$';
     regex += glob[wildcard] == '*' ? ".*" : ".";
     glob.remove_prefix(wildcard + 1);

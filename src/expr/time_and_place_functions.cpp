@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-OperationPtr build_time(const Expr& /*call*/, Operands /*operands*/) {
+Value unresolved_time(Arguments /*arguments*/, Context& /*context*/) {
   throw std::logic_error("`resolve` turns time(fact) into a reference");
 }
 
@@ -80,7 +80,7 @@ Value geo_distance(Arguments arguments, Context& context) {
 }
 
 constexpr std::array kFunctions{
-    Function{"time(fact)", 1, 1, build_time},
+    Function{"time(fact)", 1, 1, eager<unresolved_time>},
     Function{"now()", 0, 0, eager<clock_time>},
     Function{"timestamp(x)", 1, 1, strict<read_timestamp>},
     Function{"duration(x)", 1, 1, strict<read_duration>},
