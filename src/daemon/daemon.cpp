@@ -40,6 +40,7 @@ class Daemon {
     await_signal();
     schedule_chores();
     bool complete = false;
+    const std::jthread watcher([this](const std::stop_token& token) { watch_engine(token); });
     std::thread input_thread([&] {
       complete = process_input();
       control_.stop();
@@ -66,6 +67,20 @@ class Daemon {
       give_up(error.what());
     }
     return outputs_.finish();
+  }
+
+  /// An engine that has failed discards its input, and says so only to a `flush`, which may block.
+  void watch_engine(const std::stop_token& token) {
+    std::mutex mutex;
+    std::condition_variable_any never;
+    try {
+      for (std::unique_lock lock(mutex); !token.stop_requested();) {
+        engine_.flush();
+        never.wait_for(lock, token, kChoreInterval, [] { return false; });
+      }
+    } catch (const std::exception& error) {
+      give_up(error.what());
+    }
   }
 
   void await_signal() {

@@ -71,13 +71,23 @@ class UdpSource final : public Source {
   static PeerKey key_of(const Address& address) { return {address.ip >> 64, address.ip, address.port}; }
 
   void wait() {
-    if (drain_datagrams_) return read_soon();
+    if (drain_datagrams_) return asio::post(context_.io, [this] { read(); });
     socket_.async_wait(asio::socket_base::wait_read, [this](const ErrorCode&) { read(); });
   }
 
-  /// From any thread.
-  void read_soon() {
-    asio::post(context_.io, [this] { read(); });
+  /// One socket serves all peers, so pausing for one that is far ahead would also shut out the one that it
+  /// waits for. It pauses only if none has room, and then none of them counts as quiet.
+  bool pause_if_full() {
+    const auto has_room = [this, turn = ++turns_](const Peer& peer) {
+      return peer.sender->has_room([this, turn] {
+        asio::post(context_.io, [this, turn] {
+          if (paused_ && turn == turns_) read();
+        });
+      });
+    };
+    paused_ = !peers_.empty() && !has_room(peers_.back()) &&
+              std::none_of(peers_.begin(), std::prev(peers_.end()), has_room);
+    return paused_;
   }
 
   void read() {
@@ -93,9 +103,7 @@ class UdpSource final : public Source {
       if (count == 0 || count >= *drain_datagrams_) return close();
       *drain_datagrams_ -= count;
     }
-    // One socket serves all peers, so it pauses when the latest has no room.
-    paused_ = !peers_.empty() && !peers_.back().sender->has_room([this] { read_soon(); });
-    if (!paused_) wait();
+    if (!pause_if_full()) wait();
   }
 
   /// The peer of a datagram, or null if it is not allowed.
@@ -201,6 +209,7 @@ class UdpSource final : public Source {
   std::list<Peer> peers_;  ///< The one that has been silent longest comes first.
   absl::flat_hash_map<PeerKey, std::list<Peer>::iterator> peer_index_;
   bool paused_ = false;
+  std::uint64_t turns_ = 0;                     ///< Tells the end of this pause from that of an earlier one.
   std::optional<std::size_t> drain_datagrams_;  ///< How many more may be read, once stopping.
   Count bytes_{0};
   Count refused_{0};
