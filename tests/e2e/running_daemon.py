@@ -124,6 +124,16 @@ class RunningDaemon:
     def wait_for_metric(self, name, least, **labels):
         self.wait_for(lambda: self.metric(name, **labels) >= least)
 
+    def wait_until_idle(self):
+        """A thread that spins never lets this pass."""
+
+        def is_idle():
+            before = self.metric("process_cpu_seconds_total")
+            time.sleep(0.5)
+            return self.metric("process_cpu_seconds_total") - before < 0.05
+
+        self.wait_for(is_idle)
+
     def records(self, file="stdout"):
         return read_json_lines(self.folder / file)
 

@@ -137,6 +137,28 @@ def test_a_stuck_sink_holds_the_sender_back_and_then_gets_everything(start, bloc
     daemon.wait()
 
 
+def test_udp_behind_a_stuck_sink_counts_its_drops_and_carries_on(start):
+    daemon = start(process={"stdout": subprocess.PIPE})
+    peers = [daemon.udp() for _ in range(3)]
+    sent = 0
+    datagram = numbered([1], pad=PAD * 10)
+    until = None  # 60 MB after the sink's queue is full, which is more than every buffer on the way holds.
+    while sent != until:
+        for peer in peers:
+            peer.send(datagram)
+        sent += len(peers)
+        if not until and daemon.metric("weir_sink_backlog_records") > 400:
+            until = sent + 1500
+    daemon.wait_for_metric("weir_udp_dropped_total", 1)
+    daemon.wait_until_idle()
+    records = []
+    reader = threading.Thread(target=lambda: records.extend(map(len, daemon.process.stdout)))
+    reader.start()
+    daemon.wait_for(lambda: len(records) + daemon.metric("weir_udp_dropped_total") == sent)
+    daemon.stop()
+    reader.join()
+
+
 def test_a_reject_is_valid_json_that_only_the_owner_can_read(start, tmp_path):
     daemon = start()
     connection = daemon.connect()

@@ -57,6 +57,7 @@ def test_a_line_far_over_the_limit_costs_only_itself(start):
     connection.sendall(numbered([4]))
     daemon.wait_for_records(3)
     daemon.wait_for_metric("weir_rejects_total", 1, source="tcp", reason="too_long")
+    daemon.wait_until_idle()
     assert numbers_of(daemon.stop()) == [1, 3, 4]
     assert [(reject["reason"], reject["line"]) for reject in daemon.rejects()] == [("too_long", 2)]
 
@@ -89,6 +90,7 @@ def test_connections_past_the_limit_wait_and_lose_nothing(start):
     first = daemon.connect()
     daemon.send(numbered([2]))
     daemon.wait_for_metric("weir_tcp_accept_delays_total", 1)
+    daemon.wait_until_idle()
     first.sendall(numbered([1]))
     assert numbers_of(daemon.wait_for_records(1)) == [1]
     first.close()
