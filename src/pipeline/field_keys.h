@@ -26,7 +26,7 @@ class FieldKeys {
     entry.chain = first == nullptr ? 1 : first->chain + 1;
     if (key.size() >= kHeadBytes) entry.whole = key;
     std::memset(entry.mask.data(), 0xff, std::min(key.size() + 1, kHeadBytes));
-    for (const std::size_t i : {0, 1}) entry.head[i] = word(plain.data(), i) & entry.mask[i];
+    for (const std::size_t i : {0, 1}) entry.head[i] = word(plain, i) & entry.mask[i];
     first = &entry;
   }
 
@@ -61,20 +61,21 @@ class FieldKeys {
     std::string whole;      ///< The key, if `head` has no room for it.
   };
 
-  static std::uint64_t word(const char* text, std::size_t index) {
+  /// May read past the end of the text.
+  static std::uint64_t word(std::string_view text, std::size_t index) {
     std::uint64_t result = 0;
-    std::memcpy(&result, text + index * sizeof result, sizeof result);
+    std::memcpy(&result, text.data() + index * sizeof result, sizeof result);
     return result;
   }
 
   static std::uint32_t bucket(std::string_view key) {
-    const auto mixed = static_cast<std::uint32_t>((word(key.data(), 0) << 16) + key.size());
+    const auto mixed = static_cast<std::uint32_t>((word(key, 0) << 16) + key.size());
     return mixed * 0x9e3779b1 >> (32 - kBucketBits);
   }
 
   static bool has_head(std::string_view key, const Entry& entry) {
-    return (((word(key.data(), 0) & entry.mask[0]) ^ entry.head[0]) |
-            ((word(key.data(), 1) & entry.mask[1]) ^ entry.head[1])) == 0;
+    return (((word(key, 0) & entry.mask[0]) ^ entry.head[0]) |
+            ((word(key, 1) & entry.mask[1]) ^ entry.head[1])) == 0;
   }
 
   [[gnu::noinline]] Target* search(std::string_view key, const Entry* entry) const {

@@ -102,7 +102,7 @@ class ObjectReader::Parser {
     JsonToken token = index(lines);
     const bool is_indexed = token != nullptr;
     for (; !lines.empty(); ++number_) {
-      const std::string_view whole(lines.data(), lines.find('\n') + 1);
+      const std::string_view whole = lines.substr(0, lines.find('\n') + 1);
       lines.remove_prefix(whole.size());
       const Line line{without_carriage_return({whole.data(), whole.size() - 1}), number_};
       if (line.text.size() > kMaxLineBytes) [[unlikely]] {

@@ -42,7 +42,7 @@ class AffixTrie {
   };
 
   template <class Iterator, class Visit>
-  void descend(Iterator next, Iterator end, const Visit& visit) const {
+  void descend(Iterator next, const Iterator& end, const Visit& visit) const {
     for (std::uint32_t index = 0;;) {
       const Node& node = nodes_[index];
       if (end - next < node.label_size) return;
@@ -52,7 +52,8 @@ class AffixTrie {
       for (std::uint32_t i = 0; i < node.target_count; ++i) visit(targets_[node.targets + i]);
       if (next == end) return;
       const auto place = static_cast<std::uint8_t>(*next++ - node.lowest);
-      if (place >= node.child_count || (index = children_[node.children + place]) == 0) return;
+      index = place < node.child_count ? children_[node.children + place] : 0;
+      if (index == 0) return;
     }
   }
 

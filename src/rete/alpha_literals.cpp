@@ -123,14 +123,12 @@ class RegexLiteralReader {
     accept("^");
     accept("]");
     while (!rest_.empty() && !accept("]")) {
-      if (accept("\\")) {
-        take(1);
-      } else if (rest_.starts_with("-[:")) {
+      if (rest_.starts_with("-[:")) {
         give_up();
       } else if (accept("[:")) {
         if (!take_all_of(kLetters).empty()) accept(":]");
       } else {
-        take(1);
+        take(rest_[0] == '\\' ? 2 : 1);
       }
     }
   }
@@ -181,7 +179,7 @@ std::vector<LiteralChoice> required_literals(std::string_view regex) {
   constexpr std::size_t kMostChoices = 4;
   Choices choices = RegexLiteralReader(regex).read();
   std::erase_if(choices, [](const LiteralChoice& choice) { return shortest_literal(choice) < 2; });
-  std::ranges::stable_sort(choices, std::greater(), shortest_literal);
+  std::ranges::sort(choices, std::greater(), shortest_literal);
   if (choices.size() > kMostChoices) choices.resize(kMostChoices);
   return choices;
 }

@@ -44,7 +44,7 @@ class AlphaPlanner {
   AlphaProgram plan() && {
     Filters all;
     for (auto& tests : untried_) {
-      std::ranges::stable_sort(tests, {}, [&](TestId id) { return rank(id); });
+      std::ranges::sort(tests, {}, [&](TestId id) { return std::pair(rank(id), id); });
       all.push_back(static_cast<std::uint32_t>(all.size()));
     }
     Block root;

@@ -218,10 +218,10 @@ class AlphaTestFinder {
   }
 
   template <class Make>
-  TestId remember(std::string key, const Make& make) {
+  TestId remember(const std::string& key, const Make& make) {
     if (const auto known = test_ids_.find(key); known != test_ids_.end()) return known->second;
     const TestId id = make();
-    test_ids_.emplace(std::move(key), id);
+    test_ids_.emplace(key, id);
     return id;
   }
 
