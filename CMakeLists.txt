@@ -15,6 +15,7 @@ if(WEIR_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/by_folder.cmake)
 add_subdirectory(src)
 if(WEIR_TESTS)
   enable_testing()

@@ -1,6 +1,7 @@
 file(GLOB generators CONFIGURE_DEPENDS generate/*.cpp)
 add_executable(bench_generate ${generators})
 target_link_libraries(bench_generate PRIVATE fmt::fmt)
+compile_by_folder(bench_generate)
 
 add_executable(bench_parse floor/parse.cpp)
 target_link_libraries(bench_parse PRIVATE simdjson::simdjson)

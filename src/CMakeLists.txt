@@ -27,3 +27,7 @@ if(NOT WEIR_SANITIZE)
   target_link_libraries(weir PRIVATE mimalloc)
 endif()
 target_link_libraries(weir PRIVATE weir_daemon CLI11::CLI11)
+
+foreach(target weir_engine weir_daemon weir)
+  compile_by_folder(${target})
+endforeach()

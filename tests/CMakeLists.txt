@@ -8,6 +8,7 @@ foreach(suite IN LISTS suites)
   target_link_libraries(${suite}_test PRIVATE weir_engine weir_internals GTest::gtest_main)
   target_compile_definitions(${suite}_test PRIVATE WEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_compile_options(${suite}_test PRIVATE -O0)
+  compile_by_folder(${suite}_test)
   add_test(NAME ${suite} COMMAND ${suite}_test)
 endforeach()
 

@@ -7,9 +7,9 @@
 namespace weir {
 namespace {
 
-using Kind = Action::Kind;
+using ActionKind = Action::Kind;
 
-static_assert(static_cast<int>(Kind::derive) == static_cast<int>(ActionDefinition::Kind::derive));
+static_assert(static_cast<int>(ActionKind::derive) == static_cast<int>(ActionDefinition::Kind::derive));
 
 bool is_derive(const ActionDefinition& action) { return action.kind == ActionDefinition::Kind::derive; }
 
@@ -74,22 +74,22 @@ class ActionChecker {
   }
 
   Action check_action(const ActionDefinition& written) {
-    Action action{.kind = static_cast<Kind>(written.kind), .to = written.to};
+    Action action{.kind = static_cast<ActionKind>(written.kind), .to = written.to};
     Place place{.is_value = true};
-    if (action.kind == Kind::update || action.kind == Kind::remove) {
+    if (action.kind == ActionKind::update || action.kind == ActionKind::remove) {
       find_entity_binding(written, action);
-    } else if (action.kind != Kind::emit) {
+    } else if (action.kind != ActionKind::emit) {
       action.type = context_.find_type(written.target);
     }
-    if (action.kind == Kind::derive) {
+    if (action.kind == ActionKind::derive) {
       place.no_clock = "`derive`, whose values follow from its matches alone; use `insert`";
-    } else if (action.kind != Kind::emit &&
+    } else if (action.kind != ActionKind::emit &&
                (!context_.is_certain(action.type) || context_.checked.types[action.type].is_entity)) {
       place.old = action.type;
     }
     action.values = names_.resolve_all(written.values, place);
     if (written.message) action.message = names_.resolve(*written.message, {});
-    if (action.kind != Kind::emit && context_.is_certain(action.type) && !written.damaged)
+    if (action.kind != ActionKind::emit && context_.is_certain(action.type) && !written.damaged)
       check_set(written, action);
     return action;
   }
@@ -98,7 +98,7 @@ class ActionChecker {
     action.type = kUnknownType;
     const auto& [name, position] = written.target;
     const Names::Binding* binding = names_.find(name);
-    const std::string_view verb = action.kind == Kind::update ? "update" : "delete";
+    const std::string_view verb = action.kind == ActionKind::update ? "update" : "delete";
     if (binding == nullptr) {
       if (name.empty() || written_.damaged) return;
       diagnostics_.error(position,
@@ -122,12 +122,12 @@ class ActionChecker {
   void check_set(const ActionDefinition& written, const Action& action) {
     const Type& type = context_.checked.types[action.type];
     for (const NamedDefinition& value : written.values) context_.note_field(action.type, value.name.value);
-    if (action.kind == Kind::derive && !type.is_entity) {
+    if (action.kind == ActionKind::derive && !type.is_entity) {
       diagnostics_.error(written.target.position,
                          fmt::format("`derive` makes entities; give type `{}` a `key`", type.name));
-    } else if (action.kind == Kind::insert || action.kind == Kind::derive) {
+    } else if (action.kind == ActionKind::insert || action.kind == ActionKind::derive) {
       require_key(written, type);
-    } else if (action.kind == Kind::update) {
+    } else if (action.kind == ActionKind::update) {
       if (written.values.empty())
         diagnostics_.error(written.position, "`update` needs `set`, with at least one field");
       refuse_key(written, type);

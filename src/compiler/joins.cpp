@@ -137,11 +137,6 @@ bool reads_only(const Expr& expr, int binding) {
   return any && !other;
 }
 
-ExprPtr conjunction(std::vector<ExprPtr> tests) {
-  if (tests.size() <= 1) return tests.empty() ? nullptr : tests.front();
-  return make_expr(Op::logical_and, std::move(tests));
-}
-
 ExprPtr field_of(int binding, Field field) {
   return make_reference({binding, Reference::Part::field, std::move(field)});
 }

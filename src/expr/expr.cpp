@@ -42,6 +42,11 @@ std::vector<ExprPtr> conjuncts(const ExprPtr& expr) {
   return found;
 }
 
+ExprPtr conjunction(std::vector<ExprPtr> tests) {
+  if (tests.size() <= 1) return tests.empty() ? nullptr : tests.front();
+  return make_expr(Op::logical_and, std::move(tests));
+}
+
 void for_each_reference(const Expr& expr, const std::function<void(const Reference&)>& visit) {
   if (expr.op == Op::reference) visit(expr.reference);
   for (const ExprPtr& arg : expr.args) for_each_reference(*arg, visit);

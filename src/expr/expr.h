@@ -98,6 +98,8 @@ ExprPtr make_expr(Op op, std::vector<ExprPtr> args, std::string name = {}, std::
 
 /// The operands of nested `&&`, in order. None for a null pointer or the constant `true`.
 std::vector<ExprPtr> conjuncts(const ExprPtr& expr);
+/// The `&&` of the tests, or null if there are none.
+ExprPtr conjunction(std::vector<ExprPtr> tests);
 void for_each_reference(const Expr& expr, const std::function<void(const Reference&)>& visit);
 ExprPtr replace_references(const ExprPtr& expr, const std::function<Reference(const Reference&)>& replace);
 bool reads_clock(const Expr& expr);

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-using Kind = ExprToken::Kind;
+using TokenKind = ExprToken::Kind;
 constexpr std::size_t kNotFound = std::string_view::npos;
 
 /// Longer spellings come first. One with advice is a mistake.
@@ -71,7 +71,7 @@ class ExprLexer {
   ExprToken read() {
     skip_space_and_comments();
     start_ = at_;
-    if (at_ == text_.size()) return finish(Kind::end);
+    if (at_ == text_.size()) return finish(TokenKind::end);
     if (is_quote(peek())) return read_text(peek() == '\'');
     if ((peek() == 'r' || peek() == 'R') && is_quote(peek(1))) {
       ++at_;
@@ -81,16 +81,16 @@ class ExprLexer {
     if (!is_word_character(peek()) && (peek() != '@' || !is_word_character(peek(1)))) return read_symbol();
     ++at_;
     while (is_word_character(peek())) ++at_;
-    return finish(Kind::word);
+    return finish(TokenKind::word);
   }
 
  private:
   char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
   std::string_view rest() const { return text_.substr(at_); }
   std::string_view spelling() const { return text_.substr(start_, at_ - start_); }
-  ExprToken finish(Kind kind) const { return {kind, spelling(), start_}; }
+  ExprToken finish(TokenKind kind) const { return {kind, spelling(), start_}; }
   ExprToken finish(const Value& value) const {
-    return {Kind::literal, spelling(), start_, make_constant(value, start_)};
+    return {TokenKind::literal, spelling(), start_, make_constant(value, start_)};
   }
 
   void skip_space_and_comments() {
@@ -106,11 +106,11 @@ class ExprLexer {
       if (!rest().starts_with(symbol)) continue;
       if (!advice.empty()) throw ExprError(at_, fmt::format("`{}` is not an operator; {}", symbol, advice));
       at_ += symbol.size();
-      return finish(Kind::symbol);
+      return finish(TokenKind::symbol);
     }
     if (kShortSymbols.find(peek()) == kNotFound) throw ExprError(at_, describe_stray(rest()));
     ++at_;
-    return finish(Kind::symbol);
+    return finish(TokenKind::symbol);
   }
 
   ExprToken read_number() {

@@ -13,7 +13,7 @@
 namespace weir {
 namespace {
 
-using Kind = ExprToken::Kind;
+using TokenKind = ExprToken::Kind;
 
 const InfixOperator* find_infix(std::string_view spelling) {
   const auto* const found = std::ranges::find(kInfixOperators, spelling, &InfixOperator::spelling);
@@ -61,14 +61,14 @@ class ExprParser {
 
   ExprPtr parse_to_end() {
     ExprPtr expr = parse();
-    if (token_.kind != Kind::end) refuse_after_value("an operator");
+    if (token_.kind != TokenKind::end) refuse_after_value("an operator");
     return expr;
   }
 
   /// Reads nothing past the closing brace, where plain text goes on.
   ExprPtr parse_to_brace(std::size_t opened_at, std::size_t& end) {
     ExprPtr expr = parse();
-    if (token_.kind == Kind::end) throw ExprError(opened_at, "this `${` is never closed; add `}`");
+    if (token_.kind == TokenKind::end) throw ExprError(opened_at, "this `${` is never closed; add `}`");
     if (!at("}")) refuse_after_value("an operator or `}`");
     end = token_.end();
     return expr;
@@ -87,7 +87,7 @@ class ExprParser {
   }
 
   [[noreturn]] void refuse(std::string_view expected, std::string_view advice = {}) const {
-    if (token_.kind == Kind::end)
+    if (token_.kind == TokenKind::end)
       throw ExprError(token_.offset, fmt::format("the expression ends where {} should be", expected));
     const std::string shown =
         token_.literal ? to_literal(token_.literal->value()) : std::string(token_.spelling);
@@ -96,12 +96,12 @@ class ExprParser {
   [[noreturn]] void refuse_after_value(std::string_view expected) const {
     if (token_.literal && token_.spelling.starts_with('.'))
       refuse(expected, "; write an index in brackets, as in items[0]");
-    refuse(expected, token_.kind == Kind::word && !at("not") ? advice_on(token_.spelling) : "");
+    refuse(expected, token_.kind == TokenKind::word && !at("not") ? advice_on(token_.spelling) : "");
   }
 
   void close(std::size_t opened_at, std::string_view bracket) {
     if (take(bracket)) return;
-    if (token_.kind == Kind::end)
+    if (token_.kind == TokenKind::end)
       throw ExprError(opened_at,
                       fmt::format("this `{}` is never closed; add `{}`", text_[opened_at], bracket));
     if (at(",") && text_[opened_at] == '(') refuse("`)`", "; a list goes in square brackets, as in [1, 2]");
@@ -163,7 +163,7 @@ class ExprParser {
 
   ExprPtr parse_member(ExprPtr object) {
     advance();
-    if (token_.kind != Kind::word) refuse("a name after `.`");
+    if (token_.kind != TokenKind::word) refuse("a name after `.`");
     const ExprToken name = advance();
     if (at("(")) return make_call(name, parse_items(")", {std::move(object)}));
     return make_node(Op::member, name.offset, {std::move(object)}, name.spelling);
@@ -178,8 +178,8 @@ class ExprParser {
 
   ExprPtr parse_primary() {
     const std::size_t offset = token_.offset;
-    if (token_.kind == Kind::literal) return advance().literal;
-    if (token_.kind == Kind::word) return parse_word();
+    if (token_.kind == TokenKind::literal) return advance().literal;
+    if (token_.kind == TokenKind::word) return parse_word();
     if (at("[")) return make_node(Op::list, offset, parse_items("]"));
     if (at("{")) return make_node(Op::map, offset, parse_items("}"));
     if (!take("(")) refuse("a value");
@@ -213,7 +213,7 @@ class ExprParser {
   /// From the opening bracket in hand to `bracket`. Braces hold pairs.
   std::vector<ExprPtr> parse_items(std::string_view bracket, std::vector<ExprPtr> items = {}) {
     const std::size_t offset = advance().offset;
-    while (!at(bracket) && token_.kind != Kind::end) {
+    while (!at(bracket) && token_.kind != TokenKind::end) {
       items.push_back(parse());
       if (bracket == "}") {
         if (!take(":")) refuse("`:` and a value");
@@ -239,7 +239,7 @@ void check_expression_depth(std::size_t depth, std::size_t offset) {
 }
 
 ExprPtr parse_expression(std::string_view text) {
-  if (read_token(text, 0).kind == Kind::end) throw ExprError(0, "the expression is empty");
+  if (read_token(text, 0).kind == TokenKind::end) throw ExprError(0, "the expression is empty");
   return ExprParser(text, 0).parse_to_end();
 }
 

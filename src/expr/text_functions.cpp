@@ -124,7 +124,7 @@ Value extract(const Value& text, const Extractor& extractor, Context& context) {
   return text.is_text() ? extractor.extract(text.text()) : not_text(context);
 }
 
-constexpr std::array kFunctions{
+constexpr std::array kTextFunctions{
     Function{"string(x)", 1, 1, strict<join_as_text>},
     Function{"lower(text)", 1, 1, strict<on_text<lower>>},
     Function{"upper(text)", 1, 1, strict<on_text<upper>>},
@@ -139,6 +139,6 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-std::span<const Function> text_functions() { return kFunctions; }
+std::span<const Function> text_functions() { return kTextFunctions; }
 
 }  // namespace weir

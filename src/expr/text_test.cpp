@@ -83,7 +83,7 @@ OperationPtr build_text_test(const Expr& call, Operands operands) {
       });
 }
 
-constexpr std::array kFunctions{
+constexpr std::array kTextTests{
     Function{"contains(text, part)", 2, 2, build_text_test<SubstringSet, has_part>},
     Function{"startsWith(text, prefix)", 2, 2, build_text_test<PrefixSet, has_affix<PrefixSet>>},
     Function{"endsWith(text, suffix)", 2, 2, build_text_test<SuffixSet, has_affix<SuffixSet>>},
@@ -95,6 +95,6 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-std::span<const Function> text_test_functions() { return kFunctions; }
+std::span<const Function> text_test_functions() { return kTextTests; }
 
 }  // namespace weir

@@ -79,7 +79,7 @@ Value geo_distance(Arguments arguments, Context& context) {
   return Value::of_real(2 * kEarthRadiusKm * std::asin(std::sqrt(std::min(haversine, 1.0))));
 }
 
-constexpr std::array kFunctions{
+constexpr std::array kTimeAndPlaceFunctions{
     Function{"time(fact)", 1, 1, eager<unresolved_time>},
     Function{"now()", 0, 0, eager<clock_time>},
     Function{"timestamp(x)", 1, 1, strict<read_timestamp>},
@@ -92,6 +92,6 @@ constexpr std::array kFunctions{
 
 }  // namespace
 
-std::span<const Function> time_and_place_functions() { return kFunctions; }
+std::span<const Function> time_and_place_functions() { return kTimeAndPlaceFunctions; }
 
 }  // namespace weir

@@ -190,7 +190,7 @@ class AlphaTestFinder {
     for (const Comparison& bound : bounds) key += signature(*bound.expr) + '\0';
     return remember(key, [&] {
       AlphaTest test{Kind::range, subject};
-      ExprPtr all;
+      std::vector<ExprPtr> all;
       for (const Comparison& bound : bounds) {
         const double limit = to_real(bound.constant().value());
         if (bound.is_upper_bound()) {
@@ -198,9 +198,9 @@ class AlphaTestFinder {
         } else {
           test.low = std::max(test.low, limit);
         }
-        all = all ? make_expr(Op::logical_and, {all, bound.on_register()}) : bound.on_register();
+        all.push_back(bound.on_register());
       }
-      test.evaluator = Evaluator(all, first_register);
+      test.evaluator = Evaluator(weir::conjunction(std::move(all)), first_register);
       return add(std::move(test));
     });
   }

@@ -10,8 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 /// What follows a plain scalar, from the first byte that is not a space.
 std::string_view source_after(const YamlNode& node) {
   if (node.style != YamlNode::Style::plain) return {};
@@ -125,7 +123,7 @@ std::string literal_text_advice(const YamlNode& node) {
   const bool is_quoted =
       node.style == YamlNode::Style::single_quoted || node.style == YamlNode::Style::double_quoted;
   if (node.text.size() > kLongest ||
-      node.text.find_first_of(is_quoted ? "'\"\\(\n" : "'\"\\(\n.=<>+*") != kNowhere) {
+      node.text.find_first_of(is_quoted ? "'\"\\(\n" : "'\"\\(\n.=<>+*") != std::string_view::npos) {
     return {};
   }
   return fmt::format(" (if it is meant as text, write \"'{}'\"{})", node.text,

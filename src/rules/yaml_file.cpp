@@ -17,7 +17,6 @@ namespace {
 
 using Kind = YamlNode::Kind;
 using Style = YamlNode::Style;
-constexpr std::size_t kNowhere = std::string_view::npos;
 
 /// Ends the parse after an error that leaves the rest of the file without meaning.
 struct ParseAbandoned {};
@@ -164,7 +163,7 @@ class TreeBuilder : public YAML::EventHandler {
   void refuse_tab_indentation(std::size_t offset) {
     const std::string_view before = text_.substr(offset - column_of(offset), column_of(offset));
     const std::size_t tab = before.find_first_not_of(' ');
-    if (tab != kNowhere && before[tab] == '\t') {
+    if (tab != std::string_view::npos && before[tab] == '\t') {
       abandon({&source_, offset - before.size() + tab}, "YAML is indented with spaces, not tabs");
     }
   }
@@ -186,7 +185,7 @@ class TreeBuilder : public YAML::EventHandler {
     }
     node.style = text_[start] == '"' ? Style::double_quoted : Style::single_quoted;
     node.end = end_of_quoted(text_, start);
-    if (node.end == kNowhere || leaves_its_block(text_.substr(start, node.end - start))) {
+    if (node.end == std::string_view::npos || leaves_its_block(text_.substr(start, node.end - start))) {
       abandon(node.position, "this quote is not closed; a value that goes on over lines must be indented");
     }
   }
@@ -194,12 +193,12 @@ class TreeBuilder : public YAML::EventHandler {
   /// Whether quoted text takes in a line that, by its indentation, belongs to the next key or item.
   bool leaves_its_block(std::string_view quoted) const {
     std::size_t line_end = quoted.find('\n');
-    if (line_end == kNowhere) return false;
+    if (line_end == std::string_view::npos) return false;
     const auto block =
         std::find_if(open_.rbegin(), open_.rend(), [](const auto& open) { return !open.is_flow; });
     if (block == open_.rend()) return false;
     const std::size_t block_column = column_of(block->node.position.offset);
-    for (; line_end != kNowhere; line_end = quoted.find('\n', line_end + 1)) {
+    for (; line_end != std::string_view::npos; line_end = quoted.find('\n', line_end + 1)) {
       const std::size_t first = quoted.find_first_not_of(' ', line_end + 1);
       if (quoted[first] != '\n' && first - line_end - 1 <= block_column) return true;
     }
@@ -281,7 +280,7 @@ class TreeBuilder : public YAML::EventHandler {
     }
     if (!value.is_blank() || byte_at(skip_yaml_space(text_, key.end)) == ':') return true;
     if (const std::size_t colon = key.text.find(':');
-        colon != kNowhere && key.text.find_first_of("'\" ") > colon) {
+        colon != std::string_view::npos && key.text.find_first_of("'\" ") > colon) {
       return refuse(key.position_in_text(colon), std::string(kNoSpaceMessage));
     }
     if (key.in_flow && previous_value != nullptr && previous_value->style == Style::plain &&

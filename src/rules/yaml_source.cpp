@@ -10,8 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-
 bool is_yaml_space(char byte) { return byte == ' ' || byte == '\n' || byte == '\t'; }
 
 struct Escape {
@@ -103,7 +101,7 @@ std::size_t end_of_quoted(std::string_view source, std::size_t start) {
       return i + 1;
     }
   }
-  return kNowhere;
+  return std::string_view::npos;
 }
 
 // Folding and indentation change only white space, so the two are aligned by all the other bytes.
@@ -135,7 +133,7 @@ SourcePosition YamlNode::position_in_text(std::size_t offset) const {
   if (position.source == nullptr || !is_scalar() || text.empty()) return position;
   const std::string_view source = position.source->text();
   std::size_t place = end_of_text_prefix(*this, offset);
-  if (text.find_first_not_of(" \t\n", offset) != kNowhere) {
+  if (text.find_first_not_of(" \t\n", offset) != std::string_view::npos) {
     while (place < source.size() && is_yaml_space(source[place])) ++place;
   }
   return {position.source, style == Style::block ? place : std::min(place, end)};
@@ -174,7 +172,7 @@ void report_yaml_syntax(const SourcePosition& position, std::string_view parser_
        report_cause(run_on_causes(), source, source.line_at(line_start - 1), diagnostics))) {
     return;
   }
-  const bool in_flow = parser_message.find("flow") != kNowhere;
+  const bool in_flow = parser_message.find("flow") != std::string_view::npos;
   diagnostics.error(position,
                     fmt::format("this is not valid YAML ({}); {}", parser_message,
                                 in_flow ? "check the brackets and commas up to here"

@@ -8,13 +8,13 @@ namespace {
 
 constexpr std::chrono::milliseconds kWriteRetry{100};
 
-struct SleepingTraits : moodycamel::ConcurrentQueueDefaultTraits {
-  static constexpr int MAX_SEMA_SPINS = 0;  // A spinning sink would take its core from a worker.
-};
-
 std::size_t cost_of(const SinkBatch& batch) { return batch.lines.capacity() + 2 * sizeof batch; }
 
 }  // namespace
+
+struct SleepingTraits : moodycamel::ConcurrentQueueDefaultTraits {
+  static constexpr int MAX_SEMA_SPINS = 0;  // A spinning sink would take its core from a worker.
+};
 
 /// A null batch only wakes the sink's thread.
 struct SinkQueue::Channel {

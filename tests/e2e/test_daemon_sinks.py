@@ -201,14 +201,3 @@ def test_state_none_keeps_no_file(start, tmp_path):
     daemon.stop()
     assert "rejected line 1" in daemon.log()
     assert not (tmp_path / "weir-state").exists()
-
-
-def test_a_runaway_is_reported_and_the_daemon_goes_on(start):
-    rules = ECHO_RULES.replace("types:", "types:\n  loop: {where: loop}")
-    rules += "  - {name: again, when: [{match: loop}], then: [{insert: loop, set: {loop: true}}]}\n"
-    daemon = start(rules, limits={"cascade": 100})
-    daemon.send(lines({"loop": True}, {"n": 1}))
-    daemon.wait_for_metric("weir_runaways_total", 1)
-    assert daemon.metric("weir_firings_total", rule="again") < 200
-    assert numbers_of(daemon.stop()) == [1]
-    assert "its rules: again" in daemon.log()

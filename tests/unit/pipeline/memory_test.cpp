@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "weir/engine.h"
+
+namespace weir {
+namespace {
+
+struct Discard final : Output {
+  void records(Records /*records*/) override {}
+  void reject(const Reject& bad) override { ADD_FAILURE() << bad.cause; }
+  void runaway(const std::vector<std::string>& /*rules*/) override { ADD_FAILURE(); }
+};
+
+/// Each key is new, and comes as an `a` and 10 ms later as a `b`.
+class NewKeys : public testing::TestWithParam<const char*> {};
+
+TEST_P(NewKeys, MemoryLevelsOff) {
+  Discard output;
+  Engine engine(Rules::parse(fmt::format(R"(
+time: {{field: ts, format: ms}}
+types:
+  a: {{where: kind == 'a'}}
+  b: {{where: kind == 'b'}}
+  thing: {{where: kind == 'a' || kind == 'b', key: [k], delete: kind == 'b'}}
+  brief: {{where: kind == 'a', key: [k], ttl: 1s}}
+  made: {{key: [k]}}
+rules:
+  - {{name: r, {}}}
+)",
+                                         GetParam())),
+                {.input = EngineOptions::Input::sorted_files, .workers = 2}, output);
+  const auto sender = engine.open({}, 0);
+  int key = 0;
+  const auto bytes_after = [&](int keys) {
+    std::string lines;
+    for (const int end = key + keys; key < end; ++key) {
+      for (const auto& [kind, delay] : {std::pair('a', 0), std::pair('b', 10)}) {
+        lines += fmt::format(R"({{"kind":"{}","ts":{},"k":"a key too long to lie inline {}"}})", kind,
+                             key * 20 + delay, key) +
+                 '\n';
+      }
+    }
+    sender->send(lines, 0);
+    engine.flush();
+    return engine.statistics().rules.front().state_bytes;
+  };
+  const std::uint64_t early = bytes_after(1000);
+  EXPECT_GT(early, 0);
+  // Waits that ended early are swept a few thousand at a time.
+  EXPECT_LT(bytes_after(30'000), early + 600'000);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Rules, NewKeys,
+    testing::Values("when: [{aggregate: a, by: [k], last: 1s, compute: {n: count()}, as: g}]",
+                    "when: [{match: b, as: x}, {match: a, where: k == x.k, last: 1s}]",
+                    "when: [{match: a, as: x}, {not: b, where: k == x.k, next: 30d}]",
+                    "when: [{aggregate: a, by: [k], every: 1s, compute: {n: count()}}]",
+                    "when: [{match: a, as: x}], suppress: {by: [x.k], for: 1s}",
+                    "when: [{match: thing, as: t}], clear: [{emit: {k: t.k}}]",
+                    "when: [{match: brief}], for: 30d",
+                    "when: [{match: thing, as: t}], then: [{derive: made, set: {k: t.k}}]"));
+
+}  // namespace
+}  // namespace weir
