@@ -13,6 +13,15 @@ bool is_followed(const Network& network, const TableSpec& table) {
   return !table.secondary.targets.empty() || !network.stores[table.primary].successors.empty();
 }
 
+/// The column that holds `time(fact)`, or kNoId.
+std::uint32_t time_column_of(const Layout& layout) {
+  for (std::uint32_t column = 0; column < layout.width; ++column) {
+    const Expr& expr = *layout.expressions[column];
+    if (expr.op == Op::reference && expr.reference.part == Reference::Part::time) return column;
+  }
+  return kNoId;
+}
+
 EntityLinks& links(Row& row) { return row.extension<EntityLinks>(); }
 
 /// `visit` may free the row in hand.
@@ -28,6 +37,7 @@ struct Entities::Table {
       : spec(p.network.tables[id]),
         primary(*p.stores[spec.primary]),
         key_width(primary.spec().join_width),
+        time_column(time_column_of(p.network.layouts[primary.spec().layout])),
         followed(is_followed(p.network, spec)),
         linked(followed || spec.ttl),
         secondary(p.alpha.tables[id]),
@@ -43,6 +53,7 @@ struct Entities::Table {
   const TableSpec& spec;
   Store& primary;
   std::uint32_t key_width;
+  std::uint32_t time_column;
   bool followed;
   bool linked;  ///< Its rows have EntityLinks.
   AlphaNetwork::Matcher secondary;
@@ -88,6 +99,13 @@ void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
   }
   if (table.spec.delete_column != kNoId && item.columns[table.spec.delete_column].is_true()) {
     remove(table, old, item.columns, own_time);
+  } else if (table.time_column != kNoId && item.columns[table.time_column].is_null()) [[unlikely]] {
+    // An entity with no time has the clock's, which was not known when it was parsed.
+    const std::uint32_t width = partition_.network.layouts[table.primary.spec().layout].width;
+    auto* const columns = partition_.scratch.allocate<Value>(width);
+    std::copy_n(item.columns, width, columns);
+    columns[table.time_column] = Value::of_time(own_time);
+    write(table, old, columns, item.hash, own_time, age);
   } else {
     write(table, old, item.columns, item.hash, own_time, age);
   }
