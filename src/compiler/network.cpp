@@ -40,7 +40,7 @@ std::string signature(const ClausePlan& plan, const Rule& rule) {
 
 bool sets_age(const Condition& condition) {
   return condition.kind == Condition::Kind::match || condition.kind == Condition::Kind::each ||
-         !condition.by.empty();
+         !condition.by.empty() || condition.every;
 }
 
 /// A late event is still a trigger unless the rule has a window shorter than its lateness.
