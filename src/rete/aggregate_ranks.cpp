@@ -153,15 +153,18 @@ class PercentileAccumulator final : public Accumulator {
   bool add(std::uint64_t order, const Value& value) override {
     const Value number = to_number(value);
     if (number.is_null()) return value.is_null();
-    const bool is_above = lower_.size() != 0 && std::is_gt(compare_numbers(number, lower_.best().value));
-    (is_above ? upper_ : lower_).add({number, order});
+    if (lower_.size() != 0 && std::is_lt(compare_numbers(number, lower_.best().value))) {
+      lower_.add(mirrored({number, order}));
+    } else {
+      upper_.add({number, order});
+    }
     balance();
     return true;
   }
   void remove(std::uint64_t order, const Value& value) override {
     const Value number = to_number(value);
     if (number.is_null()) return;
-    if (!lower_.remove({number, order})) upper_.remove({number, order});
+    if (!lower_.remove(mirrored({number, order}))) upper_.remove({number, order});
     balance();
   }
   void clear() override {
@@ -173,6 +176,9 @@ class PercentileAccumulator final : public Accumulator {
   }
 
  private:
+  /// Equal numbers such as 2 and 2.0 rank oldest first, so among the lower ones the newest must be the best.
+  static OrderedValue mirrored(const OrderedValue& member) { return {member.value, ~member.order}; }
+
   void balance() {
     // 99.9 is a little more than that as a double, yet its rank among 1,000 is 999.
     constexpr double kBelowRounding = 1 - 1e-15;
@@ -182,7 +188,7 @@ class PercentileAccumulator final : public Accumulator {
     while (lower_.size() != wanted) {
       const bool too_many = lower_.size() > wanted;
       Ranked& from = too_many ? lower_ : upper_;
-      (too_many ? upper_ : lower_).add(from.best());
+      (too_many ? upper_ : lower_).add(mirrored(from.best()));
       from.remove_best();
     }
   }
