@@ -260,6 +260,15 @@ Part RuleWriter::emit() {
   return action;
 }
 
+void RuleWriter::set_nested(Part& set) {
+  const std::string value = "size(" + dice_->among(lists_, "[1]") + ")";
+  if (dice_->chance(50)) {
+    set.set("o.x", Part::quoted(value));
+  } else {
+    set.set("o", Part::quoted(dice_->pick({"{'x': " + value + "}", "{'x': 3}", "{'y': 1}", "null"})));
+  }
+}
+
 Part RuleWriter::fields_of(const TypeSketch& type) {
   const bool same_key = dice_->chance(type.is_entity ? setting_->loyalty : 75);
   const bool has_old = type.is_entity && type.stratum < 0;
@@ -271,6 +280,7 @@ Part RuleWriter::fields_of(const TypeSketch& type) {
           Part::quoted(has_old && dice_->chance(60) ? "coalesce(old.v, 0) + " + dice_->pick({"1", number()})
                                                     : number()));
   if (!facts_.empty() && dice_->chance(70)) set.set("n", Part::quoted(dice_->among(facts_) + ".n"));
+  if (dice_->chance(30)) set_nested(set);
   if (dice_->chance(40)) set.set("s", Part::quoted(dice_->among(texts_, "'red'")));
   if (dice_->chance(40)) set.set("l", Part::quoted(dice_->among(lists_, "[1, 2]")));
   if (dice_->chance(60)) set.set("f", Part::quoted(has_old ? "old == null" : number() + " > 1"));
@@ -286,7 +296,7 @@ Part RuleWriter::write() {
       if (dice_->chance(30)) return Part::map().set("delete", name);
       Part set = Part::map().set("v", Part::quoted(dice_->pick({"min(old.v + 1, 4)", "old.v", number()})));
       if (dice_->chance(40)) set.set("f", Part::quoted(dice_->pick({"!old.f", "true", "false"})));
-      if (dice_->chance(20)) set.set("o.x", Part::quoted("size(" + dice_->among(lists_) + ")"));
+      if (dice_->chance(30)) set_nested(set);
       return Part::map().set("update", name).set("set", set);
     }
   }

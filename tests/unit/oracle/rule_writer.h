@@ -67,6 +67,7 @@ class RuleWriter {
   void add_values();
 
   Part emit();
+  void set_nested(Part& set);
   Part fields_of(const TypeSketch& type);
   Part write();
   Part actions();
