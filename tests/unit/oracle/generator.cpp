@@ -9,7 +9,7 @@ class Generator {
  public:
   explicit Generator(std::uint64_t seed) : setting_{Dice(seed)}, dice_(setting_.dice) {
     setting_.loyalty = dice_.pick_number({100, 100, 100, 100, 90, 50});
-    setting_.filters = dice_.pick_number({10, 25, 50});
+    setting_.filters = dice_.pick_number({5, 20, 40});
     setting_.waits = dice_.pick_number({0, 30, 50, 80});
     setting_.writes = dice_.pick_number({0, 25, 50, 80});
   }
@@ -126,7 +126,7 @@ class Generator {
     Part rules = Part::list();
     if (dice_.chance(6)) add_alike_rules(rules);
     const int state_rules = dice_.pick_number({0, 30, 50, 90});
-    const int count = dice_.between(1, 6);
+    const int count = dice_.between(2, 7);
     const int before_definitions = dice_.between(0, count - 1);
     std::vector<RuleWriter> prefixes;
     for (int i = 0; i < count; ++i) {
@@ -196,7 +196,7 @@ class Generator {
     const int disorder = dice_.pick_number({0, 0, 30});
     std::int64_t halves = std::int64_t{2} * dice_.pick_number({0, 0, 0, 7, -5, 1'700'000'000});
     Part input = Part::list();
-    for (int n = 1, count = is_long ? dice_.between(50, 110) : dice_.between(6, 32); n <= count; ++n) {
+    for (int n = 1, count = is_long ? dice_.between(50, 110) : dice_.between(12, 48); n <= count; ++n) {
       if (!dice_.chance(same_time)) halves += dice_.pick_number({1, 2, 2, 2, 2, 2, 4, 4, 6, 20});
       Part object = Part::map().set("kind", Part::quoted(dice_.chance(4) ? "other" : dice_.among(kinds_)));
       if (!dice_.chance(untimed)) {

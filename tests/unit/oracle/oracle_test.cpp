@@ -44,12 +44,14 @@ bool is_as_expected(const Value& expected, const Value& actual) {
       });
 }
 
-void expect_test_passes(const CheckedRules& rules, const Value& test, Arena& arena) {
+void expect_test_passes(const Rules& rules, const Value& test, Arena& arena) {
   std::vector<std::string> lines;
   for (const Value& object : lookup(test, "input", arena).list()) write_json(object, lines.emplace_back());
   const Value advance = lookup(test, "advance", arena);
-  const Outcome outcome =
-      run_procedure(rules, lines, advance.is_null() ? 0 : parse_duration(advance.text()).value());
+  const Duration length = advance.is_null() ? 0 : parse_duration(advance.text()).value();
+  const Outcome outcome = run_procedure(rules.checked(), lines, length);
+
+  EXPECT_EQ(first_difference(rules, lines, length, outcome, lines.size()), "");
 
   const std::span<const Value> expected = lookup(test, "expect", arena).list();
   ASSERT_EQ(outcome.records.size(), expected.size()) << testing::PrintToString(outcome.records);
@@ -70,7 +72,7 @@ TEST(BruteForce, PassesTheCasesAndTheCookbook) {
       Diagnostics diagnostics;
       Arena arena;
       const YamlFile file = YamlFile::load(path, diagnostics);
-      const CheckedRules rules = check_rule_files({path});
+      const Rules rules = Rules::load({path});
       for (const YamlNode& test : file.root().find("tests")->items) {
         SCOPED_TRACE(to_string(test.position));
         expect_test_passes(rules, read_value(test, arena, diagnostics), arena);
@@ -200,6 +202,7 @@ TEST(Engine, GivesTheRecordsOfTheBruteForceEvaluator) {
   std::cout << "After a crash, the rule set is in " << in_hand << std::endl;
 
   std::uint64_t discarded = 0, silent = 0, records = 0, rules = 0, split = 0, joining = 0, joining_split = 0;
+  std::uint64_t fired = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const Scenario scenario = generate(seed);
     std::ofstream(in_hand) << scenario.with_test("seed " + std::to_string(seed), {});
@@ -213,6 +216,7 @@ TEST(Engine, GivesTheRecordsOfTheBruteForceEvaluator) {
         const auto& conditions = trial.rules.checked().rules[i].conditions;
         const bool joins = std::ranges::count_if(conditions, &Condition::reads_facts) > 1;
         split += plan.rules[i].split ? 1 : 0;
+        fired += trial.expected.firings[i] != 0 ? 1 : 0;
         joining += joins ? 1 : 0;
         joining_split += joins && plan.rules[i].split ? 1 : 0;
       }
@@ -223,9 +227,11 @@ TEST(Engine, GivesTheRecordsOfTheBruteForceEvaluator) {
   fs::remove(in_hand);
   std::cout << count - discarded << " rule sets gave the same " << records << " records (" << silent
             << " gave none; " << discarded << " more were over budget).\nSplit over workers: " << split
-            << " of " << rules << " rules, and " << joining_split << " of the " << joining << " that join.\n";
+            << " of " << rules << " rules, and " << joining_split << " of the " << joining << " that join. "
+            << fired << " rules fired.\n";
   if (count < 100) return;
   EXPECT_LT(discarded + silent, count / 4);
+  EXPECT_GT(fired, rules / 2);
   EXPECT_GT(joining_split, joining / 3);
 }
 
