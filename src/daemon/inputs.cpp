@@ -12,7 +12,8 @@
 namespace weir {
 namespace {
 
-constexpr std::chrono::milliseconds kTickInterval{10};
+/// Each tick wakes two threads, which is nearly all that an idle daemon costs.
+constexpr std::chrono::milliseconds kTickInterval{20};
 /// A tick that comes this late means that the thread was held up, and that input may be waiting.
 constexpr std::chrono::milliseconds kStall{50};
 /// File descriptors that connections may not take.
