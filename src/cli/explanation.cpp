@@ -68,6 +68,7 @@ class Explainer {
     for (const Node& node : network_.nodes) {
       if (node.terminal) add_rule(node);
     }
+    note_unindexed_filters();
     return std::move(result_);
   }
 
@@ -93,9 +94,19 @@ class Explainer {
     const auto [entry, added] =
         alphas_.try_emplace({type, signature(*conjunction(filter))}, result_.nodes.size());
     if (!added) return entry->second;
-    Explanation::Node node{.kind = "alpha", .label = label, .index = index, .inputs = {type}};
-    if (index.empty()) node.scans.push_back(fmt::format("{} is tried on every fact", label));
-    return add(std::move(node));
+    return add({.kind = "alpha", .label = label, .index = index, .inputs = {type}});
+  }
+
+  /// A few filters are simply compared, which is no scan.
+  void note_unindexed_filters() {
+    constexpr std::ptrdiff_t kFew = 16;
+    const auto is_unindexed = [](const Explanation::Node& node) {
+      return node.kind == "alpha" && node.index.empty();
+    };
+    if (std::ranges::count_if(result_.nodes, is_unindexed) <= kFew) return;
+    for (Explanation::Node& node : result_.nodes) {
+      if (is_unindexed(node)) node.scans.push_back(fmt::format("{} is tried on every fact", node.label));
+    }
   }
 
   void add_port_inputs(const std::multimap<std::uint32_t, PortId>& ports, std::uint32_t target,

@@ -78,12 +78,26 @@ class NetworkBuilder {
     // A child is made after its parent, so this puts the deeper node first: then a fact that serves two
     // conditions of one match makes that match once.
     for (StoreSpec& store : network_.stores) std::ranges::reverse(store.successors);
+    for (Node& node : network_.nodes) node.lazy = may_be_lazy(node);
     registers_.finish();
     memories_.finish();
     finish_terminals(network_);
   }
 
  private:
+  /// Only where rules write entities does it pay, and only on one worker is a runaway counted the same
+  /// either way. `for` and `derive` need every match at once.
+  bool may_be_lazy(const Node& node) const {
+    if (!node.in_state_rule || node.kind != Node::Kind::match) return false;
+    if (network_.tables[network_.stores[node.probe.store].table].primary == node.probe.store) return false;
+    return std::ranges::all_of(node.rules, [&](RuleId id) {
+      const RulePlan& plan = network_.plan.rules[id];
+      const Rule& rule = network_.rules.rules[id];
+      return !plan.split && !network_.plan.units[plan.unit].written.empty() && !rule.hold &&
+             !rule.is_definition();
+    });
+  }
+
   Node& add_node(const RuleContext& rule, NodeId parent) {
     Node& node = network_.nodes.emplace_back();
     node.id = static_cast<NodeId>(network_.nodes.size() - 1);

@@ -160,7 +160,6 @@ struct CompiledAction {
 struct Terminal {
   const Rule* rule = nullptr;
   RuleId id = 0;
-  std::int64_t rank = 0;  ///< Its rule's place on the agenda.
   std::uint32_t ages = 0;
   std::uint32_t group = kNoId;
   bool writes = false;               ///< Whether any action does more than emit.
@@ -196,6 +195,10 @@ struct Node {
   bool in_state_rule = false;
   /// An aggregate is read from its store's statistics, not by scanning members.
   bool incremental = false;
+  /// A state rule's `match` that is joined only when the agenda gets to what it could give. Rules that drive
+  /// each other through a control fact fire once and then undo the rest, which is then never built.
+  bool lazy = false;
+  std::int64_t rank = 0;  ///< The first place on the agenda that any of its rules has.
   NodeId id = 0;
   NodeId parent = kNoId;
   std::uint32_t stage = 0;

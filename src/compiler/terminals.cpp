@@ -173,12 +173,13 @@ void build_terminal(Network& network, Memories& memories, Registers& registers, 
 }
 
 void finish_terminals(Network& network) {
-  std::vector<Terminal*> terminals;
+  std::vector<Node*> terminals;
   for (Node& node : network.nodes) {
-    if (node.terminal) terminals.push_back(&*node.terminal);
+    node.rank = std::ssize(network.rules.rules);
+    if (node.terminal) terminals.push_back(&node);
   }
   std::ranges::stable_sort(terminals, std::greater{},
-                           [](const Terminal* terminal) { return terminal->rule->salience; });
+                           [](const Node* node) { return node->terminal->rule->salience; });
 
   std::map<std::string, std::uint32_t> groups;
   std::map<TypeId, std::map<std::uint32_t, Reference>> places;
@@ -193,8 +194,11 @@ void finish_terminals(Network& network) {
       compiled.fillings.push_back(filling(action, reference, column));
   };
   std::int64_t rank = 0;
-  for (Terminal* terminal : terminals) {
-    terminal->rank = rank++;
+  for (Node* node : terminals) {
+    for (NodeId id = node->id; id != kNoId; id = network.nodes[id].parent)
+      network.nodes[id].rank = std::min(network.nodes[id].rank, rank);
+    ++rank;
+    Terminal* const terminal = &*node->terminal;
     if (!terminal->rule->group.empty())
       terminal->group = groups.try_emplace(terminal->rule->group, groups.size()).first->second;
     std::ranges::for_each(terminal->then, fill);

@@ -31,6 +31,7 @@ class Age {
   }
 
   std::uint64_t bits() const { return bits_; }
+  bool is_stamp() const { return (bits_ & 1) != 0; }
   std::uint64_t in_shard() const { return is_stamp() ? stamp()->in_shard : bits_ >> 1; }
   std::uint64_t overall() const { return is_stamp() ? stamp()->overall : bits_ >> 1; }
   bool operator==(const Age&) const = default;
@@ -46,7 +47,6 @@ class Age {
   }
 
  private:
-  bool is_stamp() const { return (bits_ & 1) != 0; }
   Stamp* stamp() const { return reinterpret_cast<Stamp*>(bits_ - 1); }
 
   std::uint64_t bits_ = 0;
@@ -79,19 +79,20 @@ class Ages {
 struct AgendaKey {
   std::int64_t priority = 0;  ///< Lowest first. Equal only within one rule.
   bool newest_first = false;
-  std::span<const Age> ages;
+  std::span<const Age>
+      ages;  ///< Fewer for a match that is not complete, which then goes before all it may become.
 };
 
 /// `Order` is Age::in_shard or Age::overall.
 template <auto Order = &Age::in_shard>
 std::strong_ordering compare(const AgendaKey& left, const AgendaKey& right) {
   if (left.priority != right.priority) return left.priority <=> right.priority;
-  for (std::size_t i = 0; i < left.ages.size(); ++i) {
+  for (std::size_t i = 0; i < left.ages.size() && i < right.ages.size(); ++i) {
     const std::uint64_t a = (left.ages[i].*Order)();
     const std::uint64_t b = (right.ages[i].*Order)();
     if (a != b) return left.newest_first ? b <=> a : a <=> b;
   }
-  return std::strong_ordering::equal;
+  return left.ages.size() <=> right.ages.size();
 }
 
 }  // namespace weir

@@ -64,7 +64,10 @@ void Agenda::run() {
     if (entries_.empty()) break;
     Activation& first = *entries_.begin();
     first.unlink();
-    if (first.match != nullptr) {
+    if (!first.node->terminal) {
+      cascade_ = first.cascade;
+      p.tokens.join_now(*static_cast<PutOff&>(first).token);
+    } else if (first.match != nullptr) {
       p.matches.take_turn(*first.match);
     } else {
       take_turn(*std::unique_ptr<Activation>(&first));

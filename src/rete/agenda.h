@@ -13,7 +13,7 @@ namespace weir {
 
 struct Partition;
 
-/// A complete match, waiting for its turn.
+/// A complete match, waiting for its turn; or a PutOff.
 struct Activation
     : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
   const Node* node = nullptr;
@@ -24,10 +24,13 @@ struct Activation
   Ages ages;
   absl::InlinedVector<OwnedValue, 4> values;  ///< As Terminal::reads.
 
-  AgendaKey key() const {
-    return {node->terminal->rank * 2 + (clears ? 0 : 1), node->in_state_rule, ages.view()};
-  }
+  AgendaKey key() const { return {node->rank * 2 + (clears ? 0 : 1), node->in_state_rule, ages.view()}; }
   bool operator<(const Activation& other) const { return compare(key(), other.key()) < 0; }
+};
+
+/// A token at a lazy node that has not been joined yet. It stands on the agenda for all that it may become.
+struct PutOff : Activation, TokenHook<struct AtOneNode> {
+  Token* token = nullptr;
 };
 
 /// Decides which match fires next, and whether `group`, `suppress` and the runaway guard let it.

@@ -8,14 +8,14 @@ namespace weir {
 
 /// One `derive` action of one match.
 struct Support : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
-  const Terminal* terminal = nullptr;
+  const Node* node = nullptr;
   const CompiledAction* action = nullptr;
   Ages ages;
   OwnedValue set;
   Derivations::Derived* derived = nullptr;
   Support* next = nullptr;  ///< Of the same token.
 
-  AgendaKey key() const { return {terminal->rank, true, ages.view()}; }
+  AgendaKey key() const { return {node->rank, true, ages.view()}; }
   bool operator<(const Support& other) const {
     const std::strong_ordering order = compare(key(), other.key());
     return order != 0 ? order < 0 : action < other.action;
@@ -38,7 +38,8 @@ struct Derivations::Stratum {
 
 Derivations::Derivations(Partition& partition) : partition_(partition) {
   int levels = 0;
-  for (const Type& type : partition.network.rules.types) levels = std::max(levels, type.stratum.value_or(-1) + 1);
+  for (const Type& type : partition.network.rules.types)
+    levels = std::max(levels, type.stratum.value_or(-1) + 1);
   strata_ = std::vector<Stratum>(levels);
 }
 
@@ -60,7 +61,7 @@ void Derivations::support(Token& token) {
       const Value kept = *derived->key;
       entry = by_key.emplace(kept, std::move(derived)).first;
     }
-    token.supports = new Support{.terminal = &terminal,
+    token.supports = new Support{.node = token.node,
                                  .action = &action,
                                  .set = OwnedValue(Actions::evaluate_set(action, p.context)),
                                  .derived = entry->second.get(),

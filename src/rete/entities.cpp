@@ -70,7 +70,7 @@ Entities::Entities(Partition& partition) : partition_(partition), tables_(partit
 
 Entities::~Entities() {
   for (const auto& store : partition_.stores) {
-    if (store && store->spec().table != kNoId)
+    if (store && store->spec().table != kNoId && !store->rows().is_self_contained())
       store->index().drain([&](Row& row) { store->rows().destroy(row); });
   }
 }

@@ -1,10 +1,16 @@
 #include "rete/index.h"
 
 namespace weir {
+namespace {
+
+/// A table with fewer buckets is kept sparse, for short probes; a larger one dense, for memory.
+constexpr std::size_t kLargeTable = std::size_t{1} << 21;
+
+}  // namespace
 
 /// Moves later buckets back over the gap, so that no probe ends early and no tombstone is left.
 void Index::vacate(Bucket& bucket) {
-  auto gap = static_cast<std::size_t>(&bucket - buckets_.data());
+  auto gap = static_cast<std::size_t>(&bucket - buckets_);
   const auto distance = [&](std::size_t from, std::size_t to) {
     return to - from + (to < from ? capacity_ : 0);
   };
@@ -18,19 +24,26 @@ void Index::vacate(Bucket& bucket) {
   if (--used_ < capacity_ / 16 && capacity_ > kWorthShrinking) resize(capacity_ / 4);
 }
 
+void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 5)); }
+
 void Index::resize(std::size_t capacity) {
-  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(capacity));
+  const std::span<const Bucket> old(buckets_, used_ == 0 ? 0 : capacity_);
+  const Pages old_pages = std::exchange(pages_, Pages(capacity * sizeof(Bucket)));
+  buckets_ = reinterpret_cast<Bucket*>(pages_.data());
   bytes_.add(capacity * sizeof(Bucket));
-  bytes_.subtract(old.size() * sizeof(Bucket));
+  bytes_.subtract(capacity_ * sizeof(Bucket));
   capacity_ = capacity;
-  // A table that fits in the cache is kept sparse, for short probes; a large one dense, for memory.
-  constexpr std::size_t kFitsCache = std::size_t{1} << 20;
-  most_used_ = capacity < kFitsCache ? capacity / 2 : capacity * 3 / 4;
-  for (const Bucket& bucket : old) {
-    if (bucket.newest == nullptr) continue;
-    std::size_t i = home(bucket.hash);
-    while (buckets_[i].newest != nullptr) i = following(i);
-    buckets_[i] = bucket;
+  most_used_ = capacity < kLargeTable ? capacity / 2 : capacity * 4 / 5;
+
+  // Buckets lie in the order of their hashes, so the new table fills from the front as the old one empties,
+  // and the two never take their full memory at once.
+  constexpr std::size_t kPerPage = Pages::kHuge / sizeof(Bucket);
+  for (std::size_t from = 0; from < old.size(); ++from) {
+    if (from % kPerPage == 0 && from > 0) old_pages.discard((from - kPerPage) * sizeof(Bucket));
+    if (old[from].newest == nullptr) continue;
+    std::size_t to = home(old[from].hash);
+    while (buckets_[to].newest != nullptr) to = following(to);
+    buckets_[to] = old[from];
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "core/equality.h"
 #include "rete/row.h"
@@ -55,7 +55,7 @@ class Index {
   /// The row becomes the newest of its key.
   Bucket& insert(Row& row, KeyHash hash) {
     if (used_ >= most_used_) [[unlikely]]
-      resize(buckets_.size() + buckets_.size() / 2);
+      grow();
     Bucket& bucket = probe(row.values(), hash);
     if (bucket.newest == nullptr) {
       ++used_;
@@ -88,7 +88,7 @@ class Index {
   /// `visit` must not change the index.
   template <class Visit>
   void for_each_bucket(Visit visit) const {
-    for (const Bucket& bucket : buckets_) {
+    for (const Bucket& bucket : std::span(buckets_, capacity_)) {
       if (bucket.newest != nullptr) visit(bucket);
     }
   }
@@ -98,8 +98,6 @@ class Index {
   void drain(Take take) {
     for_each_bucket(
         [&](const Bucket& bucket) { bucket.oldest_first([&](Row& row) { return take(row), true; }); });
-    bytes_.subtract(buckets_.size() * sizeof(Bucket));
-    buckets_.clear();
     used_ = 0;
     resize(kSmallest);
   }
@@ -140,9 +138,11 @@ class Index {
   }
 
   void vacate(Bucket& bucket);
+  void grow();
   void resize(std::size_t capacity);
 
-  std::vector<Bucket> buckets_;
+  Pages pages_;
+  Bucket* buckets_ = nullptr;
   std::size_t capacity_ = 0;
   std::size_t used_ = 0;
   std::size_t most_used_ = 0;

@@ -64,6 +64,11 @@ void Matches::touch(Match& match) {
 
 void Matches::settle_touched() {
   Partition& p = partition_;
+  // A match that has fired must not be taken to have ceased because its next token is only put off.
+  for (std::size_t i = 0; i < touched_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows meanwhile.
+    if (touched_[i]->token == nullptr && touched_[i]->has_fired)
+      p.tokens.join_above(*touched_[i]->pending.node);
+  }
   for (Match* match : touched_) {
     match->is_touched = false;
     match->pending.unlink();

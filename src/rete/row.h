@@ -7,6 +7,7 @@
 #include "core/counter.h"
 #include "core/value.h"
 #include "rete/age.h"
+#include "rete/cells.h"
 
 namespace weir {
 
@@ -40,13 +41,14 @@ class RowPool {
       : extension_bytes_(extension_bytes),
         row_bytes_(extension_bytes + sizeof(Row) + width * sizeof(Value)),
         width_(width),
-        bytes_(bytes) {}
+        bytes_(bytes),
+        cells_(row_bytes_) {}
 
   /// The row owns copies of the values, and its age. The caller constructs and destroys the extension.
   Row* make(const Value* values, Time time, Age age) {
-    auto* const memory = static_cast<std::byte*>(::operator new(row_bytes_));
-    Row* const row = new (memory + extension_bytes_) Row{.time = time, .age = age.retain()};
+    Row* const row = new (cells_.take() + extension_bytes_) Row{.time = time, .age = age.retain()};
     bytes_.add(row_bytes_);
+    holdings_ += age.is_stamp() ? 1 : 0;
     for (std::uint32_t i = 0; i < width_; ++i) new (row->values() + i) Value(keep(values[i]));
     return row;
   }
@@ -77,7 +79,7 @@ class RowPool {
   void destroy(Row& row) {
     if (!row.is_retired()) empty(row);
     bytes_.subtract(row_bytes_);
-    ::operator delete(reinterpret_cast<std::byte*>(&row) - extension_bytes_);
+    cells_.give_back(reinterpret_cast<std::byte*>(&row) - extension_bytes_);
   }
 
   template <class Extension>
@@ -86,18 +88,28 @@ class RowPool {
     destroy(row);
   }
 
+  /// Whether its rows hold nothing outside it, so that they can be left to go with it.
+  bool is_self_contained() const { return holdings_ == 0; }
+
  private:
   Value keep(const Value& value) {
-    if (value.borrows()) bytes_.add(borrowed_bytes(value));
+    if (!value.borrows()) [[likely]]
+      return value;
+    ++holdings_;
+    bytes_.add(borrowed_bytes(value));
     return own(value);
   }
 
   void drop(const Value& value) {
-    if (value.borrows()) bytes_.subtract(borrowed_bytes(value));
+    if (!value.borrows()) [[likely]]
+      return;
+    --holdings_;
+    bytes_.subtract(borrowed_bytes(value));
     release(value);
   }
 
   void empty(Row& row) {
+    holdings_ -= row.age.is_stamp() ? 1 : 0;
     row.age.release();
     for (std::uint32_t i = 0; i < width_; ++i) drop(row.values()[i]);
   }
@@ -106,6 +118,8 @@ class RowPool {
   std::size_t row_bytes_;
   std::uint32_t width_;
   Counter& bytes_;
+  Cells cells_;
+  std::size_t holdings_ = 0;  ///< Values and stamps of its rows that need freeing.
 };
 
 }  // namespace weir

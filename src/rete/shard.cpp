@@ -3,6 +3,11 @@
 #include "rete/partition.h"
 
 namespace weir {
+namespace {
+
+constexpr std::size_t kFetchAhead = 16;
+
+}  // namespace
 
 Shard::Shard(const Network& network, const AlphaNetworks& alpha, const ShardOptions& options)
     : partition_(std::make_unique<Partition>(network, alpha, options)) {
@@ -57,15 +62,15 @@ std::span<const Shard::Work> Shard::select_work(const Batch& batch) {
   return {work_.data(), count};
 }
 
-void Shard::prefetch(std::span<const Work> work, std::size_t position) const {
-  constexpr std::size_t kAhead = 8;
-  if (position + 2 * kAhead < work.size()) {
-    const Item& item = *work[position + 2 * kAhead].item;
+/// Fetches the bucket of one item, and the row of an earlier one whose bucket has had time to come.
+inline void Shard::prefetch(std::span<const Work> work, std::size_t position) const {
+  if (position < work.size()) {
+    const Item& item = *work[position].item;
     __builtin_prefetch(item.columns);
     if (const Index* index = indexes_met_[item.port]) index->prefetch_bucket(item.hash);
   }
-  if (position + kAhead < work.size()) {
-    const Item& item = *work[position + kAhead].item;
+  if (position - kFetchAhead / 2 < work.size()) {
+    const Item& item = *work[position - kFetchAhead / 2].item;
     if (const Index* index = indexes_met_[item.port]; index != nullptr && index->is_large())
       index->prefetch_row(item.hash);
   }
@@ -76,6 +81,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   p.chronicle.open(journal);
   inserted_ = inserted;
   const std::span<const Work> work = select_work(batch);
+  for (std::size_t ahead = 0; ahead < kFetchAhead; ++ahead) prefetch(work, ahead);
   std::size_t next = 0;
 
   const auto take_object = [&](const Slice& slice, std::uint32_t object) {
@@ -86,7 +92,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     if (p.timers.next() <= time || !inserted_.empty()) catch_up(time, root);
     begin_step({time, root});
     for (; next < work.size() && work[next].item->object == object && work[next].slice == &slice; ++next) {
-      prefetch(work, next);
+      prefetch(work, next + kFetchAhead);
       deliver(*work[next].item, own_time);
     }
     finish_root(time, root);

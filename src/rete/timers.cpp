@@ -18,6 +18,7 @@ Timeline::Timeline(Timers& timers, Phase phase, RowPool& pool, Duration delay, c
 }
 
 Timeline::~Timeline() {
+  if (pool_.is_self_contained()) return;
   for (Row* row : in_order_) pool_.destroy(*row);
   for (Row* row : out_of_order_) pool_.destroy(*row);
 }

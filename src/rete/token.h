@@ -7,6 +7,7 @@
 namespace weir {
 
 struct Match;
+struct PutOff;
 struct Support;
 
 template <class Tag>
@@ -29,6 +30,7 @@ struct Token : SiblingHook, SourceHook {
   TokenList<SiblingHook> children;
   Row* group = nullptr;  ///< Its entry under the group that it came from, if it did.
   Match* match = nullptr;
+  PutOff* put_off = nullptr;
   Support* supports = nullptr;
   bool found = false;  ///< At `exists` and `not`.
   LeftMemory::Proxies proxies;

@@ -32,6 +32,9 @@ struct Tokens::Place {
   /// The tokens that got past this node with a group of its store, by that group's key.
   RowPool group_rows;
   Index groups;
+  boost::intrusive::list<PutOff, boost::intrusive::base_hook<TokenHook<AtOneNode>>,
+                         boost::intrusive::constant_time_size<false>>
+      put_off;
   bool is_cold;  ///< A `not` whose window reaches back before the run began.
 };
 
@@ -93,7 +96,9 @@ void Tokens::add(const Node& node) {
     above.groups.insert(*token.group);
   }
 
-  if (!node.terminal) {
+  if (node.lazy) {
+    put_off(token);
+  } else if (!node.terminal) {
     run(token, true);
     p.walker.origin = origin;
   } else if (node.terminal->rule->is_definition()) {
@@ -101,6 +106,26 @@ void Tokens::add(const Node& node) {
   } else {
     p.matches.hold(token);
   }
+}
+
+void Tokens::put_off(Token& token) {
+  token.put_off = new PutOff;
+  token.put_off->Activation::node = token.node;
+  token.put_off->token = &token;
+  token.put_off->ages.assign(ages(token));
+  places_[token.node->id]->put_off.push_back(*token.put_off);
+  partition_.agenda.add(*token.put_off);
+}
+
+void Tokens::join_now(Token& token) {
+  delete std::exchange(token.put_off, nullptr);
+  refresh(token);
+  partition_.note_errors(token.node->rules);
+}
+
+void Tokens::join_above(const Node& node) {
+  if (node.parent != kNoId) join_above(partition_.network.nodes[node.parent]);
+  while (node.lazy && !places_[node.id]->put_off.empty()) join_now(*places_[node.id]->put_off.front().token);
 }
 
 void Tokens::run(Token& token, bool is_new) {
@@ -159,7 +184,7 @@ void Tokens::follow_facts(Place& place, Row& row, const Change& change) {
 
   place.memory.for_each(LeftMemory::Side::facts, row.values(), [&](Row& left) {
     Token& token = left.extension<Token>();
-    if (asks_existence && token.found == change.added) return;
+    if (token.put_off != nullptr || (asks_existence && token.found == change.added)) return;
     restore(token);
     p.context.fact = row.values();
     if (!change.wholesale && !node.probe.residual.holds(p.context)) return;
@@ -191,6 +216,7 @@ void Tokens::remove_children(Token& token) {
 
 void Tokens::remove(Token& token) {
   remove_children(token);
+  delete token.put_off;
   if (token.match != nullptr) partition_.matches.release(token);
   if (token.supports != nullptr) partition_.derivations.withdraw(token);
   if (token.group != nullptr) {
@@ -208,10 +234,13 @@ void Tokens::restore(Token& token) {
 }
 
 std::span<const Age> Tokens::ages(Token& token) {
+  std::size_t count = 0;
   for (Token* child = &token; child->parent != nullptr; child = child->parent) {
-    if (child->parent->node->age != kNoId) ages_[child->parent->node->age] = Row::of(*child).age;
+    if (child->parent->node->age == kNoId) continue;
+    ages_[child->parent->node->age] = Row::of(*child).age;
+    ++count;
   }
-  return {ages_.data(), token.node->terminal->ages};
+  return {ages_.data(), count};
 }
 
 }  // namespace weir

@@ -36,9 +36,14 @@ class Tokens {
   }
   void remove_all(TokenList<SourceHook>& tokens);
 
+  /// Joins a token that was put off.
+  void join_now(Token& token);
+  /// Joins all that could still come to a node.
+  void join_above(const Node& node);
+
   /// Makes a token the match in hand.
   void restore(Token& token);
-  /// The ages of a token at a terminal. Valid until the next call.
+  /// The ages that a token has so far. Valid until the next call.
   std::span<const Age> ages(Token& token);
 
  private:
@@ -50,6 +55,7 @@ class Tokens {
   /// Works out afresh what gets past the token's node.
   void refresh(Token& token);
   void refresh_all(TokenList<SiblingHook>& tokens, const Node& node);
+  void put_off(Token& token);
   void run(Token& token, bool is_new);
   void remove(Token& token);
   void remove_children(Token& token);

@@ -31,7 +31,7 @@ class Waits::Room {
                    &memory_.index(LeftMemory::Side::facts), [this](Row& wait) { expire(wait); }) {}
 
   ~Room() {
-    deadlines_.for_each([&](Row& wait) { leave(wait); });
+    if (has_progress_ || extra_ages_ > 0) deadlines_.for_each([&](Row& wait) { leave(wait); });
   }
 
   const LeftMemory& memory() const { return memory_; }
