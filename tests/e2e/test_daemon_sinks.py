@@ -140,15 +140,12 @@ def test_a_stuck_sink_holds_the_sender_back_and_then_gets_everything(start, bloc
 def test_udp_behind_a_stuck_sink_counts_its_drops_and_carries_on(start):
     daemon = start(process={"stdout": subprocess.PIPE})
     peers = [daemon.udp() for _ in range(3)]
-    sent = 0
     datagram = numbered([1], pad=PAD * 10)
-    until = None  # 60 MB after the sink's queue is full, which is more than every buffer on the way holds.
-    while sent != until:
-        for peer in peers:
-            peer.send(datagram)
-        sent += len(peers)
-        if not until and daemon.metric("weir_sink_backlog_records") > 400:
-            until = sent + 1500
+    sent = 3000  # 120 MB, more than all the buffers on the way hold.
+    for n in range(sent):
+        peers[n % 3].send(datagram)
+        if n % 5 == 0:
+            daemon.metrics()  # Gives the daemon time to read.
     daemon.wait_for_metric("weir_udp_dropped_total", 1)
     daemon.wait_until_idle()
     records = []
