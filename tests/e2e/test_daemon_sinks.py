@@ -8,7 +8,7 @@ import subprocess
 import threading
 
 import pytest
-from running_daemon import ECHO_RULES, lines, numbered, numbers_of
+from running_daemon import numbered, numbers_of
 
 FILE_SINK = {"log": {"type": "file", "path": "out.jsonl"}}
 PAD = "x" * 4000
