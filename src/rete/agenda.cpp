@@ -41,6 +41,7 @@ std::unique_ptr<Activation> Agenda::capture(const Node& node, std::span<const Ag
   partition_.walker.complete(*node.terminal);
   auto activation = std::make_unique<Activation>();
   activation->node = &node;
+  activation->serial = ++captured_;
   activation->ages.assign(ages);
   for (const std::uint32_t read : node.terminal->reads)
     activation->values.emplace_back(partition_.registers[read]);

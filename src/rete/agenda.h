@@ -22,10 +22,16 @@ struct Activation
   /// A state rule's match owns its activation, and gives it values at its turn. The agenda owns the others.
   Match* match = nullptr;
   Ages ages;
+  /// Orders clears of equal ages, which a `by` that reads an earlier aggregate can give: the first fired
+  /// first.
+  std::uint64_t serial = 0;
   absl::InlinedVector<OwnedValue, 4> values;  ///< As Terminal::reads.
 
   AgendaKey key() const { return {node->rank * 2 + (clears ? 0 : 1), node->in_state_rule, ages.view()}; }
-  bool operator<(const Activation& other) const { return compare(key(), other.key()) < 0; }
+  bool operator<(const Activation& other) const {
+    const std::strong_ordering order = compare(key(), other.key());
+    return order != 0 ? order < 0 : serial < other.serial;
+  }
 };
 
 /// A token at a lazy node that has not been joined yet. It stands on the agenda for all that it may become.
@@ -81,6 +87,7 @@ class Agenda {
   Partition& partition_;
   boost::intrusive::multiset<Activation, boost::intrusive::constant_time_size<false>> entries_;
   bool has_work_ = false;
+  std::uint64_t captured_ = 0;
   std::vector<std::uint64_t> group_steps_;  ///< The step in which each group last had its turn.
   std::vector<std::unique_ptr<ExpiringKeys>> suppressions_;  ///< By node.
   std::vector<Cascade> cascades_;

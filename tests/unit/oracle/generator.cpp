@@ -17,6 +17,7 @@ class Generator {
   Scenario generate() {
     Scenario scenario;
     if (dice_.chance(97)) scenario.file.set("time", "ts");
+    converts_ = dice_.chance(15);
     has_second_time_ = !scenario.file.items.empty() && dice_.chance(8);
     scenario.file.set("vars", Part::map().set("keys", "[1, '2', ann]"));
     scenario.file.set("types", types());
@@ -55,7 +56,7 @@ class Generator {
       if (!where.empty() && dice_.chance(70)) type.set("delete", "gone");
       if (sketch.stratum < 0 && dice_.chance(30)) type.set("ttl", dice_.pick({"2s", "3s", "5s", "10s"}));
     }
-    if (dice_.chance(8)) type.set("fields", declared_fields());
+    if (dice_.chance(converts_ ? 50 : 2)) type.set("fields", declared_fields());
     types.set(sketch.name, type);
   }
 
@@ -147,7 +148,7 @@ class Generator {
   std::string key() {
     if (dice_.chance(3)) return "null";
     std::string key = dice_.chance(hot_key_) ? keys_.front() : dice_.among(keys_);
-    if (key.size() > 1 || dice_.chance(75)) return key;
+    if (key.size() > 1 || dice_.chance(converts_ ? 50 : 75)) return key;
     return dice_.pick({'"' + key + '"', '"' + key + '"', key + ".0", key + ".0", "\"0" + key + '"'});
   }
 
@@ -218,6 +219,7 @@ class Generator {
   std::vector<std::string> keys_;
   int hot_key_ = 0;
   bool has_second_time_ = false;
+  bool converts_ = false;
 };
 
 }  // namespace

@@ -20,6 +20,7 @@ struct Object {
 struct Entry {
   Match match;
   bool clear = false;
+  std::uint64_t fired_in_turn = 0;  ///< Of a clear.
 };
 
 bool runs_before(const Entry& left, const Entry& right) {
@@ -27,6 +28,7 @@ bool runs_before(const Entry& left, const Entry& right) {
   if (rule->salience != right.match.rule->salience) return rule->salience > right.match.rule->salience;
   if (rule != right.match.rule) return rule < right.match.rule;
   if (left.clear != right.clear) return left.clear;
+  if (left.match.ages == right.match.ages) return left.fired_in_turn < right.fired_in_turn;
   return rule->trigger ? left.match.ages < right.match.ages : left.match.ages > right.match.ages;
 }
 
@@ -36,6 +38,7 @@ struct Holding {
   Match match;
   Time due = 0;
   std::optional<Match> fired;
+  std::uint64_t fired_in_turn = 0;
 
   bool has_changed_since_firing() const {
     for (std::size_t i = 0; i < match.bindings.size(); ++i) {
@@ -212,7 +215,9 @@ class Procedure {
       for (const Match& match : matcher_.state_matches(rule)) hold(match, before);
     }
     for (const Holding& ceased : before) {
-      if (ceased.fired && !ceased.match.rule->clear.empty()) agenda_.push_back({*ceased.fired, true});
+      if (ceased.fired && !ceased.match.rule->clear.empty()) {
+        agenda_.push_back({*ceased.fired, true, ceased.fired_in_turn});
+      }
     }
   }
 
@@ -298,6 +303,7 @@ class Procedure {
     Holding* holding = first_due_holding();
     if (holding != nullptr && (first == agenda_.end() || runs_before({holding->match}, *first))) {
       holding->fired = holding->match;
+      holding->fired_in_turn = ++turns_;
       fire({holding->match});
       return true;
     }
@@ -380,6 +386,7 @@ class Procedure {
   std::set<std::string> used_groups_;
   std::deque<Fact> inserted_;
   bool has_written_ = false;
+  std::uint64_t turns_ = 0;
   std::uint64_t firings_left_;
   Outcome outcome_;
 };
