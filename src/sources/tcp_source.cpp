@@ -11,7 +11,8 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kReadBytes = std::size_t{128} << 10;
+/// Each read costs a wake-up and a window update, so it takes several chunks at once.
+constexpr std::size_t kReadBytes = std::size_t{1} << 20;
 /// While draining, what a connection may send beyond what had arrived. It covers what the peer had written
 /// and its kernel still held, and it ends a peer that never pauses.
 constexpr std::size_t kDrainSlackBytes = std::size_t{8} << 20;
