@@ -28,7 +28,9 @@ def test_recipe_loads_without_warnings_and_is_quoted_exactly(weir, recipe):
     snippets = YAML_BLOCK.findall(section)
     assert snippets
     for snippet in snippets:
-        assert any(textwrap.indent(snippet, " " * depth) in recipe.read_text() for depth in (2, 4, 6)), snippet
+        assert any(textwrap.indent(snippet, " " * depth) in recipe.read_text() for depth in (2, 4, 6)), (
+            snippet
+        )
 
 
 def test_first_example_of_the_language_reference_passes(weir, tmp_path):
