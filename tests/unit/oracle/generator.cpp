@@ -72,7 +72,8 @@ class Generator {
     for (const auto& [type, chance] : inputs) {
       if (!dice_.chance(chance)) continue;
       std::string where = "kind == '" + type.name + "'";
-      if (dice_.chance(20)) where = dice_.pick({"kind in ['a', '" + type.name + "']", where + " || v == 1"});
+      const std::string wider = where + " || v == 1";
+      if (dice_.chance(20)) where = dice_.pick({"kind in ['a', '" + type.name + "']", wider});
       declare(types, type, where);
       setting_.readable.push_back(type);
       kinds_.insert(kinds_.end(), type.is_reference() ? 1 : dice_.between(2, 5), type.name);
@@ -153,7 +154,7 @@ class Generator {
   }
 
   std::string number() {
-    const std::string n = dice_.digit(0, 4);
+    std::string n = dice_.digit(0, 4);
     if (dice_.chance(80)) return n;
     return dice_.pick({'"' + n + '"', '"' + n + '"', n + ".0", n + ".5", '"' + n + ".5\"", "null", "-1",
                        "0.1", "1.0e+17", "9223372036854775807", R"("many")", "[1, 4]"});

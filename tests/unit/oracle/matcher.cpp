@@ -109,6 +109,7 @@ void Matcher::pass_groups(const Match& match, const Facts& members) {
   if (!grouped) groups.push_back({world_.list_of({})});
   for (const Fact* member : members) {
     std::vector<Value> values;
+    values.reserve(condition.by.size());
     for (const NamedExpr& by : condition.by) values.push_back(world_.evaluate(by.expr, match, member));
     if (std::ranges::any_of(values, &Value::is_null)) continue;
     const Value key = world_.list_of(values);

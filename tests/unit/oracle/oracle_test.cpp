@@ -199,7 +199,7 @@ TEST(Engine, GivesTheRecordsOfTheBruteForceEvaluator) {
   const std::uint64_t count = setting("WEIR_RULE_SETS", kDefaultRuleSets);
   const fs::path in_hand =
       fs::temp_directory_path() / ("weir-rule-set-" + std::to_string(getpid()) + ".yaml");
-  std::cout << "After a crash, the rule set is in " << in_hand << std::endl;
+  std::cout << "After a crash, the rule set is in " << in_hand << '\n' << std::flush;
 
   std::uint64_t discarded = 0, silent = 0, records = 0, rules = 0, split = 0, joining = 0, joining_split = 0;
   std::uint64_t fired = 0;

@@ -308,7 +308,7 @@ class Procedure {
       return true;
     }
     if (first == agenda_.end()) return false;
-    const Entry entry = *first;
+    const Entry entry = std::move(*first);
     agenda_.erase(first);
     const std::string& group = entry.match.rule->group;
     if (!group.empty() && !used_groups_.insert(group).second) return true;
