@@ -219,7 +219,8 @@ struct Node {
   Evaluator next;
   std::optional<Duration> within;
   std::uint32_t start = kNoId;  ///< The register of the trigger's moment, for `within`.
-  Duration period = 0;          ///< Of `every`; in a state rule's `not`, how long it takes to warm up.
+  /// The length of `every` or of a fixed `next`; in a state rule's `not`, how long it takes to warm up.
+  Duration period = 0;
   MemorySpec memory;
   std::optional<Terminal> terminal;
 

@@ -194,6 +194,7 @@ class NodeBuilder {
   void build_wait(const Demand& facts) {
     const Duration length = wait_length(condition_);
     node_.next = compile(condition_.next, When::on_arrival);
+    if (length != kNever) node_.period = length;
     node_.within = rule_.rule.within;
     if (node_.within) node_.start = registers_.use_start(node_);
     ports_.push_back(memories_.add_port(Port::Kind::feed, node_.id, facts, node_.layout, length, depth_));

@@ -28,6 +28,11 @@ class Arena {
     return new (allocate<T>(1)) T(value);
   }
 
+  /// Makes room for this much in one piece.
+  void reserve(std::size_t bytes) {
+    if (bytes > static_cast<std::size_t>(end_ - next_)) grow(bytes);
+  }
+
   /// Ends the life of all that was allocated.
   void reset() {
     if (blocks_.size() > 1) [[unlikely]]

@@ -20,7 +20,7 @@ extern const std::uint64_t hash_seed;
 bool equal_in_full(const Value& left, const Value& right);
 std::uint64_t hash_in_full(const Value& value);
 
-inline std::uint64_t hash_bits(std::uint64_t low, std::uint64_t high) {
+[[gnu::always_inline]] inline std::uint64_t hash_bits(std::uint64_t low, std::uint64_t high) {
   const std::array words{low, high};
   return XXH3_64bits_withSeed(words.data(), sizeof words, hash_seed);
 }
@@ -40,7 +40,7 @@ inline bool equal(const Value& left, const Value& right) {
 }
 
 /// Equal values have equal hashes. It holds within one process, and no result may depend on it.
-inline std::uint64_t hash(const Value& value) {
+[[gnu::always_inline]] inline std::uint64_t hash(const Value& value) {
   return is_canonical(value) ? detail::hash_bits(value.low_bits(), value.high_bits())
                              : detail::hash_in_full(value);
 }

@@ -58,7 +58,7 @@ class Value {
   }
 
   /// As `of_text`, and faster, for text from whose start 16 bytes may be read.
-  static Value of_padded_text(std::string_view text) {
+  [[gnu::always_inline]] static Value of_padded_text(std::string_view text) {
     if (text.size() > kShortText) return {Kind::long_text, text.data(), text.size()};
     static constexpr std::array<std::uint64_t, 4> kMask{~0ULL, ~0ULL, 0, 0};
     std::array<std::uint64_t, 2> words{};

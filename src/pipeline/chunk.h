@@ -47,10 +47,9 @@ struct Chunk {
   std::uint32_t lines = 0;
   std::uint32_t objects_read = 0;
   std::uint32_t untyped = 0;
-  bool is_ascending = true;       ///< Every object has its own time, and none goes back.
-  std::vector<Arrival> arrivals;  ///< With one more at the end, for its `first_item`.
-  std::vector<Item> items;
-  Arena arena;
+  bool is_ascending = true;  ///< Every object has its own time, and none goes back.
+  std::vector<Arrival> arrivals;
+  std::vector<Lane> lanes;  ///< By worker.
   std::vector<BadLine> bad_lines;
   Journal stateless;  ///< On a stream, the records that did not wait for order.
 
@@ -58,12 +57,14 @@ struct Chunk {
   std::uint64_t lines_before = 0;
   std::uint32_t held_runs = 0;
 
-  std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size() - 1); }
+  std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size()); }
   /// For flow control, where a message with no lines counts too.
   std::size_t weight() const { return block.text.size() + sizeof(Chunk); }
   std::size_t memory() const {
-    return sizeof(Chunk) + block.capacity + arena.capacity() + arrivals.capacity() * sizeof(Arrival) +
-           items.capacity() * sizeof(Item);
+    std::size_t bytes = sizeof(Chunk) + block.capacity + arrivals.capacity() * sizeof(Arrival);
+    for (const Lane& lane : lanes)
+      bytes += sizeof(Lane) + lane.arena.capacity() + lane.items.capacity() * sizeof(Item);
+    return bytes;
   }
 };
 

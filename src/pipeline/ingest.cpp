@@ -28,7 +28,8 @@ Ingest::Ingest(const Network& network, const AlphaNetworks& alpha, Seat seat, En
       matcher_(alpha.input),
       rule_errors_(network.rules.rules.size()),
       seen_(network.input_fields.size()),
-      unseen_(network.input_fields.size()) {
+      unseen_(network.input_fields.size()),
+      items_per_byte_(seat.workers) {
   std::iota(unseen_.begin(), unseen_.end(), 0);
 }
 
@@ -40,18 +41,54 @@ void Ingest::parse(Chunk& chunk) {
   const auto bytes = static_cast<double>(chunk.block.text.size());
   constexpr double kMargin = 1.125;
   chunk.arrivals.reserve(static_cast<std::size_t>(bytes * objects_per_byte_ * kMargin) + 2);
-  chunk.items.reserve(static_cast<std::size_t>(bytes * items_per_byte_ * kMargin));
+  chunk.lanes.resize(seat_.workers);
+  for (std::uint32_t worker = 0; worker < seat_.workers; ++worker) {
+    const auto items = static_cast<std::size_t>(bytes * items_per_byte_[worker] * kMargin);
+    if (items == 0) continue;
+    chunk.lanes[worker].items.reserve(items);
+    chunk.lanes[worker].arena.reserve(items * 2 * sizeof(Value));
+  }
 
   chunk.lines = reader_.read(chunk.block.text, *this);
 
   chunk.objects_read += static_cast<std::uint32_t>(chunk.arrivals.size());
   objects_per_byte_ = static_cast<double>(chunk.arrivals.size()) / bytes;
-  items_per_byte_ = static_cast<double>(chunk.items.size()) / bytes;
-  chunk.arrivals.push_back({.first_item = static_cast<std::uint32_t>(chunk.items.size())});
+  for (std::uint32_t worker = 0; worker < seat_.workers; ++worker)
+    items_per_byte_[worker] = static_cast<double>(chunk.lanes[worker].items.size()) / bytes;
   std::erase_if(unseen_, [&](std::size_t field) {
     if (reader_.has_seen(field)) seen_[field].store(true, std::memory_order_relaxed);
     return reader_.has_seen(field);
   });
+}
+
+// These two fill their records in place: one built aside and then copied stalls on its own narrow stores.
+[[gnu::always_inline]] inline void Ingest::arrive(const ObjectReader::Line& line, Time own_time) {
+  Arrival& arrival = chunk_->arrivals.emplace_back();
+  arrival.time = own_time == kNoTime ? chunk_->now : own_time;
+  arrival.offset = static_cast<std::uint32_t>(line.text.data() - chunk_->block.text.data());
+  arrival.line = line.number;
+  arrival.has_own_time = own_time == kNoTime ? 0 : 1;
+}
+
+[[gnu::always_inline]] inline void Ingest::send_to(PortId id, Time own_time) {
+  const Port& port = network_.ports[id];
+  project(network_.layouts[port.layout], context_, seat_, [&](std::span<const Value> row, Route route) {
+    const bool to_all = route.worker == Item::kEveryWorker;
+    const std::span lanes = to_all ? std::span(chunk_->lanes) : std::span(&chunk_->lanes[route.worker], 1);
+    const Value* const columns = copy_row(row, lanes.front().arena, true);
+    for (Lane& lane : lanes) {
+      Item& item = lane.items.emplace_back();
+      item.columns = columns;
+      item.time = own_time;
+      item.port = id;
+      item.hash = route.hash;
+      item.object = chunk_->objects() - 1;
+      item.worker = route.worker;
+      item.stage = static_cast<std::uint16_t>(port.stage);
+    }
+  });
+  if (context_.errors != 0) [[unlikely]]
+    charge_errors(id, std::exchange(context_.errors, 0));
 }
 
 void Ingest::object(const ObjectReader::Line& line, Value* slots) {
@@ -76,12 +113,7 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   if (has_own_time) slots[network_.time_slot] = Value::of_time(time);
   chunk.is_ascending &= has_own_time && time >= std::exchange(previous_time_, time);
 
-  const auto object = static_cast<std::uint32_t>(chunk.arrivals.size());
-  chunk.arrivals.push_back({.time = has_own_time ? time : chunk.now,
-                            .first_item = static_cast<std::uint32_t>(chunk.items.size()),
-                            .line = line.number,
-                            .offset = static_cast<std::uint32_t>(line.text.data() - chunk.block.text.data()),
-                            .has_own_time = has_own_time});
+  arrive(line, has_own_time ? time : kNoTime);
 
   const bool is_sound = has_own_time && has_keys;
   const Faults faults = is_sound ? Faults{} : diagnose(line, slots, passed.first(types), time);
@@ -89,9 +121,7 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
     const PortId port = network_.input.targets[filter];
     if (!is_sound && is_barred(network_.ports[port], slots, faults)) [[unlikely]]
       continue;
-    route_to_port(network_, port, context_, chunk.arena, seat_, object, chunk.items);
-    if (context_.errors != 0) [[unlikely]]
-      charge_errors(port, std::exchange(context_.errors, 0));
+    send_to(port, has_own_time ? time : kNoTime);
   }
 }
 

@@ -32,6 +32,9 @@ class Ingest final : ObjectReader::Visitor {
   void object(const ObjectReader::Line& line, Value* slots) override;
   void reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) override;
 
+  void arrive(const ObjectReader::Line& line, Time own_time);
+  /// Makes the items of the latest arrival for one port.
+  void send_to(PortId id, Time own_time);
   Faults diagnose(const ObjectReader::Line& line, const Value* slots, std::span<const std::uint32_t> types,
                   Time time);
   bool has_null_key(TypeId type, const Value* slots) const;
@@ -56,7 +59,7 @@ class Ingest final : ObjectReader::Visitor {
   Time time_without_field_ = kNoTime;  ///< Of an object for which the rules name no `time`.
   /// Of the last chunk, to size the next one's vectors.
   double objects_per_byte_ = 0;
-  double items_per_byte_ = 0;
+  std::vector<double> items_per_byte_;  ///< By lane.
 };
 
 }  // namespace weir

@@ -66,6 +66,9 @@ class ArrivalOrder final : public Order {
   void admit(const std::shared_ptr<Chunk>& chunk) override {
     if (chunk->now < clock_) {
       for (Arrival& arrival : chunk->arrivals) arrival.time = clock_;
+      for (Lane& lane : chunk->lanes) {
+        for (Item& item : lane.items) item.time = clock_;
+      }
     }
     clock_ = std::max(clock_, chunk->now);
     rounds_.add({chunk, 0, chunk->objects()});

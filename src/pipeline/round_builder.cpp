@@ -26,7 +26,7 @@ void RoundBuilder::add(Run run, Time floor) {
   if (current().objects >= kFullRound) is_open_ = false;
   Round& round = current();
   const Slice slice{
-      run.chunk->arrivals.data(), run.chunk->items.data(), run.begin, run.end, next_root_, floor};
+      run.chunk->arrivals.data(), run.chunk->lanes.data(), run.begin, run.end, next_root_, floor};
   round.batch.slices.push_back(slice);
   round.batch.starts |= std::exchange(starts_, false);
   round.batch.clock = clock_ = std::max(clock_, slice.clock_at(run.end - 1));

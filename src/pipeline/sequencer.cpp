@@ -67,9 +67,11 @@ void Sequencer::note_late(const Chunk& chunk, std::uint32_t object, Duration lat
 
   const Arrival& arrival = chunk.arrivals[object];
   std::set<RuleId> skipped;
-  for (std::uint32_t item = arrival.first_item; item < chunk.arrivals[object + 1].first_item; ++item) {
-    const Port& port = network_.ports[chunk.items[item].port];
-    if (!port.admits(lateness)) skipped.insert(port.rules.begin(), port.rules.end());
+  for (const Lane& lane : chunk.lanes) {
+    for (const Item& item : lane.of_objects(object, object + 1)) {
+      const Port& port = network_.ports[item.port];
+      if (!port.admits(lateness)) skipped.insert(port.rules.begin(), port.rules.end());
+    }
   }
   if (skipped.empty()) return;
   for (const RuleId rule : skipped) ++late_skips_[rule];

@@ -31,8 +31,8 @@ Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& opt
 
 void Stages::parse(Chunk& chunk, std::uint32_t worker) {
   ingests_[worker]->parse(chunk);
-  if (stateless_.empty() || chunk.items.empty()) return;
-  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.items.data(), 0, chunk.objects(), 1}}};
+  if (stateless_.empty() || chunk.lanes[worker].items.empty()) return;
+  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.lanes.data(), 0, chunk.objects(), 1}}};
   stateless_[worker]->run(as_it_came, {}, chunk.stateless);
 }
 

@@ -122,7 +122,15 @@ void Actions::insert_event(const CompiledAction& action) {
   }
   items_.clear();
   for (const std::uint32_t filter : inlets_[type].passed()) {
-    route_to_port(p.network, ports[filter], p.context, arena, p.options.seat, kNoId, items_);
+    const Port& port = p.network.ports[ports[filter]];
+    project(p.network.layouts[port.layout], p.context, p.options.seat,
+            [&](std::span<const Value> row, Route route) {
+              items_.push_back({.columns = copy_row(row, arena, false),
+                                .port = ports[filter],
+                                .hash = route.hash,
+                                .worker = route.worker,
+                                .stage = static_cast<std::uint16_t>(port.stage)});
+            });
     p.note_errors(p.network.ports[ports[filter]].rules);
   }
   if (items_.empty()) return;

@@ -15,8 +15,12 @@ class Chronicle {
   void open(Journal& journal) { journal_ = &journal; }
   Journal& journal() { return *journal_; }
 
-  void begin_step(const Step& step) {
-    step_ = step;
+  /// `inserted` is the step of an inserted event, or null for that of an object or of timers.
+  void begin_step(Time time, std::uint64_t root, const Step* inserted) {
+    step_.time = time;
+    step_.root = root;
+    step_.generation = inserted == nullptr ? 0 : inserted->generation;
+    step_.cause = inserted == nullptr ? nullptr : inserted->cause;
     ++steps_;
     turn_ = nullptr;
     arrival_.reset();

@@ -163,13 +163,13 @@ void Entities::index(Table& table, Row& row) {
     const StoreId id = table.spec.secondary.targets[filter];
     Store& store = *p.stores[id];
     p.context.fact = row.values();
-    project(p.network.layouts[store.spec().layout], p.context, p.scratch, p.options.seat,
-            [&](const Item& item, const Value*) {
-              if (!item.is_for(0, p.options.seat.worker)) return;
-              Row& member = *store.rows().make(item.columns, row.time, row.age,
+    project(p.network.layouts[store.spec().layout], p.context, p.options.seat,
+            [&](std::span<const Value> columns, Route route) {
+              if (route.worker != p.options.seat.worker && route.worker != Item::kEveryWorker) return;
+              Row& member = *store.rows().make(columns.data(), row.time, row.age,
                                                EntityLinks{.next = links(row).next, .store = id});
               links(row).next = &member;
-              const Bucket bucket = store.link(member, item.hash, p.context);
+              const Bucket bucket = store.link(member, route.hash, p.context);
               p.note_errors(store.spec().rules);
               p.tokens.changed(store, member, {.bucket = bucket, .added = true});
             });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "compiler/network.h"
@@ -15,6 +16,7 @@ struct Item {
   static constexpr std::uint16_t kEveryWorker = 0xffff;
 
   const Value* columns = nullptr;
+  Time time = kNoTime;  ///< Its object's own, if it has one.
   PortId port = 0;
   KeyHash hash = 0;          ///< Of its key; with no key, of the value that it was routed by.
   std::uint32_t object = 0;  ///< Its object's index in the chunk.
@@ -32,57 +34,64 @@ struct Seat {
   std::uint32_t workers = 1;
 };
 
-/// Takes a layout's columns from `context.fact` into `arena`, and calls `visit` with an item for each row
-/// that they make. The values themselves are not copied.
-template <class Visit>
-void project(const Layout& layout, Context& context, Arena& arena, Seat seat, Visit visit) {
-  const std::size_t count = layout.columns.size();
-  const auto route = [&](Value* columns) {
-    std::uint64_t key_hash = hash_key(columns, layout.key_width);
-    Item item{.columns = columns, .worker = static_cast<std::uint16_t>(seat.worker)};
-    if (layout.placement.kind == Placement::Kind::keyed) {
-      const bool by_whole_key = layout.key_width == 1 && layout.route_column == 0;
-      const std::uint64_t route_hash = by_whole_key ? key_hash : hash(columns[layout.route_column]);
-      item.worker = static_cast<std::uint16_t>(((route_hash >> 32) * seat.workers) >> 32);
-      if (layout.key_width == 0) key_hash = layout.hashes_route ? route_hash : 0;
-    } else if (layout.placement.kind == Placement::Kind::copied) {
-      item.worker = Item::kEveryWorker;
-    } else if (layout.placement.kind == Placement::Kind::one) {
-      item.worker = static_cast<std::uint16_t>(layout.placement.home % seat.workers);
-    }
-    item.hash = static_cast<KeyHash>(key_hash);
-    visit(item, columns);
-  };
+/// The items of a chunk that are for one worker, in the order of their objects. They lie apart from other
+/// workers', so that no more cache lines pass between cores than must.
+struct Lane {
+  std::vector<Item> items;
+  Arena arena;
 
-  auto* const columns = arena.allocate<Value>(count);
-  for (std::size_t i = 0; i < count; ++i) columns[i] = layout.columns[i](context);
+  /// Those of the objects from `begin` up to `end`.
+  std::span<const Item> of_objects(std::uint32_t begin, std::uint32_t end) const {
+    if (items.empty() || (begin <= items.front().object && items.back().object < end)) return items;
+    const auto first = std::ranges::lower_bound(items, begin, {}, &Item::object);
+    return {first, std::find_if(first, items.end(), [&](const Item& item) { return item.object >= end; })};
+  }
+};
+
+/// Where a row goes.
+struct Route {
+  KeyHash hash = 0;
+  std::uint16_t worker = 0;
+};
+
+[[gnu::always_inline]] inline Route route_of(const Layout& layout, const Value* columns, Seat seat) {
+  const std::uint64_t key_hash = hash_key(columns, layout.key_width);
+  Route route{static_cast<KeyHash>(key_hash), static_cast<std::uint16_t>(seat.worker)};
+  if (layout.placement.kind == Placement::Kind::keyed) {
+    const bool by_whole_key = layout.key_width == 1 && layout.route_column == 0;
+    const std::uint64_t route_hash = by_whole_key ? key_hash : hash(columns[layout.route_column]);
+    route.worker = static_cast<std::uint16_t>(((route_hash >> 32) * seat.workers) >> 32);
+    if (layout.hashes_route) route.hash = static_cast<KeyHash>(route_hash);
+  } else if (layout.placement.kind == Placement::Kind::copied) {
+    route.worker = Item::kEveryWorker;
+  } else if (layout.placement.kind == Placement::Kind::one) {
+    route.worker = static_cast<std::uint16_t>(layout.placement.home % seat.workers);
+  }
+  return route;
+}
+
+/// Takes a layout's columns from `context.fact`, and calls `visit` with each row that they make and its
+/// route. The row is valid during the call.
+template <class Visit>
+[[gnu::always_inline]] inline void project(const Layout& layout, Context& context, Seat seat, Visit visit) {
+  Value* const columns = evaluate_all(layout.columns, context);
   if (has_null(columns, layout.key_width)) return;
-  if (!layout.spread) [[likely]]
-    return route(columns);
-  for (const Value& element : distinct_elements(columns[0], context)) {
-    auto* const row = arena.allocate<Value>(count);
-    std::copy_n(columns, count, row);
-    row[0] = element;
-    route(row);
+  const std::span<const Value> row(columns, layout.columns.size());
+  const std::span<const Value> firsts = layout.spread ? distinct_elements(columns[0], context) : row.first(0);
+  for (std::size_t i = 0; i < (layout.spread ? firsts.size() : 1); ++i) {
+    if (layout.spread) columns[0] = firsts[i];
+    visit(row, route_of(layout, columns, seat));
   }
 }
 
-/// Adds the items of `context.fact` for one port. They live as long as `arena`; so must the text of a whole
-/// input object, which is not copied.
-inline void route_to_port(const Network& network, PortId id, Context& context, Arena& arena, Seat seat,
-                          std::uint32_t object, std::vector<Item>& items) {
-  const Port& port = network.ports[id];
-  const Layout& layout = network.layouts[port.layout];
-  project(layout, context, arena, seat, [&](Item item, Value* columns) {
-    for (Value& value : std::span(columns, layout.columns.size())) {
-      if (value.borrows() && (object == kNoId || value.kind() != Value::Kind::json))
-        value = copy(value, arena);
-    }
-    item.port = id;
-    item.object = object;
-    item.stage = static_cast<std::uint16_t>(port.stage);
-    items.push_back(item);
-  });
+/// A deep copy of a row. With `shares_input`, the text of a whole input object stays where it is.
+inline const Value* copy_row(std::span<const Value> row, Arena& arena, bool shares_input) {
+  auto* const columns = arena.allocate<Value>(row.size());
+  for (Value* next = columns; const Value& value : row) {
+    *next++ =
+        !value.borrows() || (shares_input && value.kind() == Value::Kind::json) ? value : copy(value, arena);
+  }
+  return columns;
 }
 
 /// The alpha networks of a rule set. Immutable and shared.

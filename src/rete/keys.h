@@ -19,7 +19,8 @@ inline bool has_null(const Value* values, std::size_t count) {
   return false;
 }
 
-inline Value* evaluate_all(const std::vector<Evaluator>& expressions, Context& context) {
+[[gnu::always_inline]] inline Value* evaluate_all(const std::vector<Evaluator>& expressions,
+                                                  Context& context) {
   auto* const values = context.arena->allocate<Value>(expressions.size());
   for (Value* next = values; const Evaluator& expression : expressions) *next++ = expression(context);
   return values;

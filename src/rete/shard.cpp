@@ -5,7 +5,7 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kFetchAhead = 16;
+constexpr std::size_t kFetchAhead = 24;
 
 }  // namespace
 
@@ -50,13 +50,12 @@ std::span<const Shard::Work> Shard::select_work(const Batch& batch) {
   const ShardOptions& options = partition_->options;
   std::size_t count = 0;
   for (const Slice& slice : batch.slices) {
-    const std::span items(slice.items + slice.arrivals[slice.begin].first_item,
-                          slice.items + slice.arrivals[slice.end].first_item);
+    const std::span<const Item> items = slice.lanes[options.seat.worker].of_objects(slice.begin, slice.end);
     if (work_.size() < count + items.size()) work_.resize(count + items.size());
-    // Without a branch: whose item comes next cannot be predicted.
+    // Without a branch: the next item's stage cannot be predicted.
     for (const Item& item : items) {
       work_[count] = {&item, &slice};
-      count += item.is_for(options.stage, options.seat.worker) ? 1 : 0;
+      count += item.stage == options.stage ? 1 : 0;
     }
   }
   return {work_.data(), count};
@@ -76,6 +75,13 @@ inline void Shard::prefetch(std::span<const Work> work, std::size_t position) co
   }
 }
 
+inline void Shard::begin_step(Time time, std::uint64_t root, const Step* inserted) {
+  Partition& p = *partition_;
+  p.context.now = time;
+  p.scratch.reset();
+  p.chronicle.begin_step(time, root, inserted);
+}
+
 void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Journal& journal) {
   Partition& p = *partition_;
   p.chronicle.open(journal);
@@ -84,13 +90,12 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   for (std::size_t ahead = 0; ahead < kFetchAhead; ++ahead) prefetch(work, ahead);
   std::size_t next = 0;
 
-  const auto take_object = [&](const Slice& slice, std::uint32_t object) {
-    const Arrival& arrival = slice.arrivals[object];
-    const Time time = slice.clock_at(object);
-    const Time own_time = arrival.has_own_time ? arrival.time : time;
+  const auto take_object = [&](const Slice& slice, std::uint32_t object, Time own_time) {
+    if (own_time == kNoTime) own_time = slice.clock_at(object);
+    const Time time = std::max(own_time, slice.floor);
     const std::uint64_t root = slice.first_root + (object - slice.begin);
     if (p.timers.next() <= time || !inserted_.empty()) catch_up(time, root);
-    begin_step({time, root});
+    begin_step(time, root);
     for (; next < work.size() && work[next].item->object == object && work[next].slice == &slice; ++next) {
       prefetch(work, next + kFetchAhead);
       deliver(*work[next].item, own_time);
@@ -102,9 +107,10 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     const Slice& first = batch.slices.front();
     p.context.now = first.clock_at(first.begin);
     p.tokens.start();
-    take_object(first, first.begin);
+    const Arrival& arrival = first.arrivals[first.begin];
+    take_object(first, first.begin, arrival.has_own_time ? arrival.time : kNoTime);
   }
-  while (next < work.size()) take_object(*work[next].slice, work[next].item->object);
+  while (next < work.size()) take_object(*work[next].slice, work[next].item->object, work[next].item->time);
   catch_up(batch.clock, ~std::uint64_t{0});
 }
 
@@ -114,7 +120,7 @@ void Shard::catch_up(Time time, std::uint64_t root) {
     const Step* const waiting = inserted_.empty() ? nullptr : inserted_.front()->step;
     const Time due = p.timers.next();
     if (due <= time && due != kNever && (waiting == nullptr || due <= waiting->time)) {
-      begin_step({due, 0});
+      begin_step(due, 0);
       p.timers.run_next();
       finish_root(due, 0);
     } else if (waiting != nullptr && std::pair(waiting->time, waiting->root) < std::pair(time, root)) {
@@ -123,13 +129,6 @@ void Shard::catch_up(Time time, std::uint64_t root) {
       return;
     }
   }
-}
-
-void Shard::begin_step(const Step& step) {
-  Partition& p = *partition_;
-  p.context.now = step.time;
-  p.scratch.reset();
-  p.chronicle.begin_step(step);
 }
 
 void Shard::deliver(const Item& item, Time own_time) {
@@ -189,7 +188,7 @@ void Shard::take_inserted(Time time, std::uint64_t root) {
     }
     if (!std::ranges::any_of(next.effect->items, is_mine) || !p.agenda.continue_cascade(next.cascade))
       continue;
-    begin_step(*next.effect->step);
+    begin_step(time, root, next.effect->step);
     for (const Item& item : next.effect->items) {
       if (is_mine(item)) deliver(item, time);
     }

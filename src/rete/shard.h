@@ -9,19 +9,18 @@
 
 namespace weir {
 
-/// An object of the input. Its items run up to the next arrival's `first_item`.
+/// An object of the input.
 struct Arrival {
-  Time time = 0;  ///< Its own, or else that of the place where it was put.
-  std::uint32_t first_item = 0;
-  std::uint32_t line = 0;    ///< In its chunk, from 0.
-  std::uint32_t offset = 0;  ///< Of its text in the chunk.
-  bool has_own_time = false;
+  Time time = 0;                ///< Its own, or else that of the place where it was put.
+  std::uint32_t offset = 0;     ///< Of its text in the chunk.
+  std::uint32_t line : 31 = 0;  ///< In its chunk, from 0.
+  std::uint32_t has_own_time : 1 = 0;
 };
 
 /// Objects of one chunk that are next in the order of processing.
 struct Slice {
-  const Arrival* arrivals = nullptr;  ///< The whole chunk's, like `items`.
-  const Item* items = nullptr;
+  const Arrival* arrivals = nullptr;  ///< The whole chunk's, like `lanes`.
+  const Lane* lanes = nullptr;
   std::uint32_t begin = 0;
   std::uint32_t end = 0;
   std::uint64_t first_root = 0;  ///< The place of `begin` in the input, from 1.
@@ -70,7 +69,7 @@ class Shard {
   void prefetch(std::span<const Work> work, std::size_t position) const;
   /// Takes every step that comes before the object `root` at `time`.
   void catch_up(Time time, std::uint64_t root);
-  void begin_step(const Step& step);
+  void begin_step(Time time, std::uint64_t root, const Step* inserted = nullptr);
   void deliver(const Item& item, Time own_time);
   /// Runs the agenda, and then the steps of the events that descend from this root.
   void finish_root(Time time, std::uint64_t root);

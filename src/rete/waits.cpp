@@ -41,7 +41,8 @@ class Waits::Room {
     if (node_.kind == Node::Kind::aggregate) progress.gathered = std::make_unique<Gathering>(node_, true);
     if (node_.probe.store != kNoId && look_back(progress)) return;
 
-    const std::optional<Duration> length = to_duration(node_.next(p_.context));
+    const std::optional<Duration> length =
+        node_.period > 0 ? node_.period : to_duration(node_.next(p_.context));
     if (!length) return void(++p_.context.errors);
     Time deadline = after(p_.context.now, *length);
     if (node_.within)
