@@ -27,6 +27,8 @@ struct EngineOptions {
 
   Input input = Input::streams;
   unsigned workers = 1;  ///< 1 to 256.
+  /// False if some sender will have an `idle` of kNever: then, from the start, only input moves the clock.
+  bool follows_wall = true;
   std::uint64_t cascade = 1'000'000;
   std::size_t chunk_bytes = std::size_t{128} << 10;  ///< How much a worker parses at once.
   /// How much input may wait for order. Past it, the oldest is released early.

@@ -13,6 +13,8 @@ namespace weir {
 struct RuleStatistics {
   std::uint64_t firings = 0;
   std::uint64_t errors = 0;
+  std::string_view
+      error_cause;  ///< Of one of them, such as "division by zero". It lasts as long as the process.
   std::uint64_t suppressed = 0;  ///< Matches that `suppress` dropped.
   std::uint64_t late_skips = 0;  ///< Events that came too late for one of its windows.
   std::uint64_t open_waits = 0;

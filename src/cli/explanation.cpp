@@ -181,7 +181,11 @@ class Explainer {
     if (node.next) scan(clause.join, "wait");
     if (clause.since) scan(*clause.since, "`since` event");
     if (clause.until) scan(*clause.until, "wait");
-    if (node.kind != Node::Kind::aggregate || store == kNoId) return;
+    if (node.kind != Node::Kind::aggregate) return;
+    if (node.next) described.scans.emplace_back("each event is added to every wait with its key");
+    if (node.by_width > 0 && node.parent != kNoId)
+      described.scans.emplace_back("each match goes through every group with its key");
+    if (store == kNoId) return;
     if (!node.incremental) described.scans.emplace_back("its members are read again for each match");
     for (const Result& result : node.results) {
       if (node.incremental && result.function == AggregateFunction::collect && !result.deferred) {

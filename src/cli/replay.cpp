@@ -29,6 +29,7 @@ ExitStatus replay_command(const ReplayOptions& options) {
         is_stream ? replay_stream(rules, options.settings, listener)
                   : replay_files(rules, file_inputs(options.files), options.settings, listener);
     std::cerr << summarize_replay(rules, result, in_seconds(steady_time() - start));
+    if (result.runaways != 0) return ExitStatus::failed;
     return result.rejects == 0 ? ExitStatus::done : ExitStatus::rejected_input;
   } catch (const std::system_error& error) {
     // The reader of the records, such as `head`, has all that it wants.

@@ -60,8 +60,11 @@ std::string rule_table(const std::vector<std::string>& names, const Statistics& 
       rows[i + 1] += fmt::format(" {:>11}", grouped(statistics.rules[shown[i]].*count));
   }
   std::string table = rows[0] + "  rule\n";
-  for (std::size_t i = 0; i < shown.size(); ++i)
-    table += rows[i + 1] + "  " + printable(names[shown[i]]) + '\n';
+  for (std::size_t i = 0; i < shown.size(); ++i) {
+    const std::string_view cause = statistics.rules[shown[i]].error_cause;
+    table += rows[i + 1] + "  " + printable(names[shown[i]]) +
+             (cause.empty() ? "\n" : fmt::format(" ({})\n", cause));
+  }
   if (shown.size() == names.size()) return table;
   const auto having = [&](std::uint64_t RuleStatistics::* count) {
     return grouped(static_cast<std::uint64_t>(std::ranges::count_if(

@@ -71,6 +71,7 @@ StoreId Memories::store(const Demand& demand, const StoreOptions& options) {
   std::string name = fmt::format("store {} {} {} {} {}", stage_of(demand.rule), options.window, options.early,
                                  options.cap, signature(demand));
   for (const ExprPtr& by : options.by) name += " by " + signature(*by);
+  name += fmt::format(" for {}", options.private_to);
   if (options.forget != nullptr) name += " since " + signature(*options.forget);
   if (const auto found = known_.find(name); found != known_.end()) return found->second;
 

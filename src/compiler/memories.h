@@ -25,6 +25,7 @@ struct StoreOptions {
   std::vector<ExprPtr> by;
   /// Events that empty a key. Their join's keys are in the order of the store's.
   const Demand* forget = nullptr;
+  NodeId private_to = kNoId;  ///< A node that drops from it what its own `since` has put out of scope.
 };
 
 /// Adds layouts, stores, tables and ports to a network, and shares those that are alike.

@@ -49,7 +49,7 @@ std::optional<Duration> trigger_tolerance(const Rule& rule) {
   const auto note = [&](Duration limit) { tolerance = std::min(limit, tolerance.value_or(kNever)); };
   for (const Condition& condition : rule.conditions) {
     if (condition.last) note(after(*condition.last, 1));
-    if (condition.next) note(after(wait_length(condition), 1));
+    if (condition.next) note(after(std::min(wait_length(condition), rule.within.value_or(kNever)), 1));
     if (condition.every) note(*condition.every);
   }
   return tolerance;

@@ -96,7 +96,7 @@ struct Port {
   bool among_rule_made = false;
   std::vector<RuleId> rules;
 
-  bool admits(Duration lateness) const { return lateness == 0 || !tolerance || lateness < *tolerance; }
+  bool admits(Duration lateness) const { return lateness <= 0 || !tolerance || lateness < *tolerance; }
 };
 
 struct Bind {

@@ -21,6 +21,15 @@ std::optional<Join> aligned(Join boundary, const Join& own) {
   return boundary;
 }
 
+/// Whether a boundary is the same for all matches that look for one key.
+bool follows_from_key(const Join& boundary, const Join& own) {
+  return boundary.residual.empty() && boundary.spread != Join::Spread::left &&
+         std::ranges::all_of(boundary.keys, [&](const Equality& key) {
+           return std::ranges::count(own.keys, signature(*key.left),
+                                     [](const Equality& other) { return signature(*other.left); }) > 0;
+         });
+}
+
 bool depends_on_match(const ExprPtr& expr) {
   return expr && expr->op != Op::constant && !reads_only(*expr, kThis);
 }
@@ -162,9 +171,11 @@ class NodeBuilder {
     const Join& join = clause_.join;
     const bool is_aggregate = node_.kind == Node::Kind::aggregate;
     const std::optional<Join> since = clause_.since ? aligned(*clause_.since, join) : std::nullopt;
-    const bool can_forget = since && since->residual.empty() && condition_.by.empty();
+    const bool can_forget = since && since->residual.empty() && (condition_.by.empty() || is_aggregate);
+    const bool can_trim = !can_forget && clause_.since && !node_.in_state_rule && condition_.by.empty() &&
+                          follows_from_key(*clause_.since, join);
     node_.incremental = is_aggregate && !condition_.next && join.residual.empty() &&
-                        join.spread != Join::Spread::left && (!clause_.since || can_forget) &&
+                        join.spread != Join::Spread::left && (!clause_.since || can_forget || can_trim) &&
                         std::ranges::none_of(condition_.by, depends_on_match, &NamedExpr::expr) &&
                         std::ranges::none_of(condition_.compute, depends_on_match, &Aggregate::argument);
 
@@ -182,6 +193,7 @@ class NodeBuilder {
       return memories_.store(facts, options);
     }
     if (clause_.since) {
+      if (node_.incremental) options.private_to = node_.id;
       const StoreId store =
           memories_.store(demand(condition_.since->type, *clause_.since, plan_.since),
                           {.window = options.window, .cap = clause_.since->residual.empty() ? 1U : 0U});
@@ -193,18 +205,19 @@ class NodeBuilder {
 
   void build_wait(const Demand& facts) {
     const Duration length = wait_length(condition_);
+    const Duration tolerance = std::min(length, rule_.rule.within.value_or(kNever));
     node_.next = compile(condition_.next, When::on_arrival);
     if (length != kNever) node_.period = length;
     node_.within = rule_.rule.within;
     if (node_.within) node_.start = registers_.use_start(node_);
-    ports_.push_back(memories_.add_port(Port::Kind::feed, node_.id, facts, node_.layout, length, depth_));
+    ports_.push_back(memories_.add_port(Port::Kind::feed, node_.id, facts, node_.layout, tolerance, depth_));
     if (!clause_.until) return;
     const std::optional<Join> shared = aligned(*clause_.until, clause_.join);
     const Demand boundary = demand(condition_.until->type, shared ? *shared : *clause_.until, plan_.until);
     const LayoutId layout = memories_.add_layout(boundary);
     node_.until = probe(boundary.join, kNoId, layout);
     node_.memory.boundary_index = !shared;
-    ports_.push_back(memories_.add_port(Port::Kind::until, node_.id, boundary, layout, length, depth_));
+    ports_.push_back(memories_.add_port(Port::Kind::until, node_.id, boundary, layout, tolerance, depth_));
   }
 
   Network& network_;

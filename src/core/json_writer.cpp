@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -111,9 +112,14 @@ void write_json(const Value& value, std::string& out) {
         out += ':';
         write_json(member.value, out);
       });
-    case Kind::json:
+    case Kind::json: {
+      const auto start = static_cast<std::ptrdiff_t>(out.size());
       out += value.text();
+      // In valid JSON a CR is only space, and some readers would end the line at it.
+      if (value.text().find('\r') != std::string_view::npos)
+        std::replace(out.begin() + start, out.end(), '\r', ' ');
       return;
+    }
   }
 }
 

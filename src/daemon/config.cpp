@@ -101,6 +101,7 @@ void read_config(const std::filesystem::path& path, Config& config) {
     config.metrics = read_listen_options(Settings(*node, "'metrics'", context, {"listen", "allow"}));
   }
   read_sources_and_sinks(top, context, config);
+  config.engine.follows_wall = !context.has_idle_never;
   read_state_and_rejects(top, context, config);
   if (const YamlNode* node = top.find("limits")) read_limits(*node, context, config);
   diagnostics.throw_if_errors();

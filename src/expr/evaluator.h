@@ -20,6 +20,12 @@ struct Context {
   std::uint64_t errors = 0;     ///< Goes up by one for each error.
   const char* last_error = "";  ///< The cause of the latest, such as "division by zero".
   const MacroFrame* macro = nullptr;
+
+  /// Counts an error. `cause` is a literal.
+  void note_error(const char* cause) {
+    ++errors;
+    last_error = cause;
+  }
 };
 
 /// Where a reference's value is at run time.

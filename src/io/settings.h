@@ -17,6 +17,7 @@ struct SettingsContext {
   Diagnostics& diagnostics;
   /// The files that the settings read so far will write, as `Settings::output_path` gave them.
   std::vector<std::filesystem::path> outputs;
+  bool has_idle_never = false;  ///< Whether any source read so far has that.
 };
 
 /// A map without the keys that name a feature which weir lacks. Those are reported as such.
@@ -37,6 +38,7 @@ class Settings : private SupportedEntries, public YamlMap {
   Settings(const Settings&) = delete;
   Settings& operator=(const Settings&) = delete;
 
+  SettingsContext& context() const { return context_; }
   Diagnostics& diagnostics() const { return context_.diagnostics; }
   /// Whether the value is this word.
   bool is(std::string_view key, std::string_view word) const;

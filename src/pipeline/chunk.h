@@ -47,6 +47,7 @@ struct Chunk {
   std::uint32_t lines = 0;
   std::uint32_t objects_read = 0;
   std::uint32_t untyped = 0;
+  std::size_t items = 0;
   bool is_ascending = true;  ///< Every object has its own time, and none goes back.
   std::vector<Arrival> arrivals;
   std::vector<Lane> lanes;  ///< By worker.
@@ -55,6 +56,7 @@ struct Chunk {
 
   // The sequencer's.
   std::uint64_t lines_before = 0;
+  Time newest_before = kNoTime;  ///< Of its sender.
   std::uint32_t held_runs = 0;
 
   std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size()); }
@@ -71,10 +73,12 @@ struct Chunk {
 /// A batch, with all that goes through the stages and out with it.
 struct Round {
   Batch batch;
-  std::size_t objects = 0;
+  std::size_t work = 0;  ///< Its objects, those with many items counting as several.
   std::vector<std::shared_ptr<const Chunk>> chunks;  ///< Those that the batch points into.
   std::vector<std::shared_ptr<const Chunk>> with_stateless_records;
   std::vector<Reject> rejects;
+  /// No more was released by the same input, so stateless records have nothing left to come after.
+  bool is_last = false;
   Time read_at = kNever;
 
   std::vector<std::vector<Journal>> journals;  ///< By stage, then by worker.

@@ -53,8 +53,10 @@ void Ingest::parse(Chunk& chunk) {
 
   chunk.objects_read += static_cast<std::uint32_t>(chunk.arrivals.size());
   objects_per_byte_ = static_cast<double>(chunk.arrivals.size()) / bytes;
-  for (std::uint32_t worker = 0; worker < seat_.workers; ++worker)
+  for (std::uint32_t worker = 0; worker < seat_.workers; ++worker) {
     items_per_byte_[worker] = static_cast<double>(chunk.lanes[worker].items.size()) / bytes;
+    chunk.items += chunk.lanes[worker].items.size();
+  }
   std::erase_if(unseen_, [&](std::size_t field) {
     if (reader_.has_seen(field)) seen_[field].store(true, std::memory_order_relaxed);
     return reader_.has_seen(field);
@@ -177,12 +179,11 @@ bool Ingest::is_barred(const Port& port, const Value* slots, Faults faults) cons
 
 void Ingest::charge_errors(PortId port, std::uint64_t errors) {
   if (port == kNoId) return;
-  for (const RuleId rule : network_.ports[port].rules) rule_errors_[rule].add(errors);
+  for (const RuleId rule : network_.ports[port].rules) rule_errors_[rule].add(errors, context_.last_error);
 }
 
 void Ingest::add_statistics(Statistics& statistics) const {
-  for (RuleId rule = 0; rule < rule_errors_.size(); ++rule)
-    statistics.rules[rule].errors += rule_errors_[rule].get();
+  for (RuleId rule = 0; rule < rule_errors_.size(); ++rule) rule_errors_[rule].report(statistics.rules[rule]);
 }
 
 }  // namespace weir

@@ -49,7 +49,7 @@ class Ingest final : ObjectReader::Visitor {
   AlphaNetwork::Matcher matcher_;
   Arena scratch_;
   Context context_{.arena = &scratch_};
-  std::vector<Counter> rule_errors_;
+  std::vector<RuleErrors> rule_errors_;
   std::vector<std::atomic<bool>> seen_;
   std::vector<std::size_t> unseen_;
 

@@ -55,12 +55,14 @@ class FileOrder final : public Order {
 
 class ArrivalOrder final : public Order {
  public:
-  explicit ArrivalOrder(RoundBuilder& rounds) : rounds_(rounds) {}
+  ArrivalOrder(RoundBuilder& rounds, bool follows_wall) : rounds_(rounds), follows_wall_(follows_wall) {}
 
   void open(SenderState& sender, Time /*now*/) override { follows_wall_ &= sender.options.idle != kNever; }
 
   void tick(Time now) override {
-    if (follows_wall_) rounds_.advance(clock_ = std::max(clock_, now));
+    if (!follows_wall_) return;
+    if (!rounds_.has_started()) rounds_.start(now);
+    rounds_.advance(clock_ = std::max(clock_, now));
   }
 
   void admit(const std::shared_ptr<Chunk>& chunk) override {
@@ -78,7 +80,7 @@ class ArrivalOrder final : public Order {
 
  private:
   RoundBuilder& rounds_;
-  bool follows_wall_ = true;
+  bool follows_wall_;
   Time clock_ = kNoTime;
 };
 
@@ -88,8 +90,8 @@ std::unique_ptr<Order> make_file_order(RoundBuilder& rounds, std::size_t hold_by
   return std::make_unique<FileOrder>(rounds, hold_bytes);
 }
 
-std::unique_ptr<Order> make_arrival_order(RoundBuilder& rounds) {
-  return std::make_unique<ArrivalOrder>(rounds);
+std::unique_ptr<Order> make_arrival_order(RoundBuilder& rounds, bool follows_wall) {
+  return std::make_unique<ArrivalOrder>(rounds, follows_wall);
 }
 
 Time place_untimed(Chunk& chunk) {

@@ -30,9 +30,10 @@ class Order {
 /// Checks that objects already are in time order. `admit` throws OutOfOrder.
 std::unique_ptr<Order> make_file_order(RoundBuilder& rounds, std::size_t hold_bytes);
 /// Takes objects as they come, for rules that name no `time`.
-std::unique_ptr<Order> make_arrival_order(RoundBuilder& rounds);
+std::unique_ptr<Order> make_arrival_order(RoundBuilder& rounds, bool follows_wall);
 /// Merges and sorts senders as far as their watermarks allow.
-std::unique_ptr<Order> make_stream_order(RoundBuilder& rounds, std::size_t hold_bytes, Order::Late late);
+std::unique_ptr<Order> make_stream_order(RoundBuilder& rounds, const EngineOptions& options,
+                                         Order::Late late);
 
 /// Puts each object that has no time behind the newest that its sender sent before it, or at kNoTime.
 /// Gives the first time that an object has of its own, or kNoTime.

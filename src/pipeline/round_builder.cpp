@@ -14,39 +14,62 @@ Round& RoundBuilder::current() {
   if (!std::exchange(is_open_, true)) {
     rounds_.push_back(std::make_unique<Round>());
     rounds_.back()->batch.clock = clock_;
+    rounds_.back()->batch.is_provisional = is_provisional_;
     rounds_.back()->read_at = wall_time_;
   }
   return *rounds_.back();
 }
 
-void RoundBuilder::add(Run run, Time floor) {
-  if (run.begin == run.end) return;
-  // Much may be released at once, and a round's journals are only freed at its end.
+void RoundBuilder::add(Run run, Time floor, Time ceiling) {
+  // A round's journals are only freed at its end, and one object may make a record for each of its items.
   constexpr std::size_t kFullRound = 4096;
-  if (current().objects >= kFullRound) is_open_ = false;
-  Round& round = current();
-  const Slice slice{
-      run.chunk->arrivals.data(), run.chunk->lanes.data(), run.begin, run.end, next_root_, floor};
-  round.batch.slices.push_back(slice);
-  round.batch.starts |= std::exchange(starts_, false);
-  round.batch.clock = clock_ = std::max(clock_, slice.clock_at(run.end - 1));
-  round.objects += run.end - run.begin;
-  next_root_ += run.end - run.begin;
-  if (round.chunks.empty() || round.chunks.back() != run.chunk) round.chunks.push_back(std::move(run.chunk));
+  const std::size_t work_per_object = 1 + run.chunk->items / (4 * run.chunk->arrivals.size());
+  while (run.begin < run.end) {
+    if (current().work >= kFullRound) is_open_ = false;
+    Round& round = current();
+    const auto count = static_cast<std::uint32_t>(
+        std::min<std::size_t>(run.end - run.begin, 1 + kFullRound / work_per_object));
+    const Slice slice{run.chunk->arrivals.data(),
+                      run.chunk->lanes.data(),
+                      run.begin,
+                      run.begin + count,
+                      next_root_,
+                      floor,
+                      ceiling};
+    round.batch.slices.push_back(slice);
+    round.batch.starts |= std::exchange(starts_, false);
+    round.batch.is_provisional = is_provisional_;
+    round.batch.clock = clock_ = std::max(clock_, slice.clock_at(slice.end - 1));
+    round.work += count * work_per_object;
+    if (round.chunks.empty() || round.chunks.back() != run.chunk) round.chunks.push_back(run.chunk);
+    next_root_ += count;
+    run.begin += count;
+    has_started_ = true;
+  }
+}
+
+void RoundBuilder::start(Time clock) {
+  Batch& batch = current().batch;
+  batch.starts = has_started_ = true;
+  batch.clock = clock_ = clock;
+  batch.is_provisional = is_provisional_;
+  is_open_ = starts_ = false;
 }
 
 void RoundBuilder::advance(Time clock) {
-  if (has_started() && clock > clock_) current().batch.clock = clock_ = clock;
+  if (!starts_ && clock > clock_) current().batch.clock = clock_ = clock;
 }
 
 void RoundBuilder::restart() {
   is_open_ = false;
   starts_ = true;
+  is_provisional_ = false;
   clock_ = kNoTime;
 }
 
 std::vector<std::unique_ptr<Round>> RoundBuilder::take() {
   is_open_ = false;
+  if (!rounds_.empty()) rounds_.back()->is_last = true;
   return std::exchange(rounds_, {});
 }
 

@@ -21,13 +21,17 @@ struct Run {
 /// Gives objects their places in the order of processing, and packs them into rounds.
 class RoundBuilder {
  public:
-  /// The objects come next. Those behind `floor` are processed at that time.
-  void add(Run run, Time floor = kNoTime);
+  /// The objects come next. See Slice for `floor` and `ceiling`.
+  void add(Run run, Time floor = kNoTime, Time ceiling = kNever);
+  /// The run begins at this time, with no object.
+  void start(Time clock);
+  /// Until `restart`, the clock only stands in.
+  void make_provisional() { is_provisional_ = true; }
   /// The clock has come this far.
   void advance(Time clock);
   /// The run begins again with the next object, whose time may be before the clock.
   void restart();
-  bool has_started() const { return next_root_ > 1; }
+  bool has_started() const { return has_started_; }
 
   /// The round that is being filled.
   Round& current();
@@ -39,6 +43,8 @@ class RoundBuilder {
   std::vector<std::unique_ptr<Round>> rounds_;
   bool is_open_ = false;
   bool starts_ = true;
+  bool has_started_ = false;
+  bool is_provisional_ = false;
   Time clock_ = kNoTime;
   Time wall_time_ = 0;
   std::uint64_t next_root_ = 1;

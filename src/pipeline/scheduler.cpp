@@ -2,20 +2,19 @@
 
 #include <chrono>
 
-#include "pipeline/publish.h"
-
 namespace weir {
 namespace {
 
+constexpr std::size_t kRoundsPerWorker = 4;
+
 /// Waking another worker costs more than running its shard for so few objects.
-bool is_light(const Round& round) { return round.objects < 64; }
+bool is_light(const Round& round) { return round.work < 64; }
 
 }  // namespace
 
 Scheduler::Scheduler(const Network& network, const EngineOptions& options, Output& output)
-    : network_(network),
-      options_(options),
-      output_(output),
+    : options_(options),
+      publisher_(network, output),
       stages_(network, options),
       sequencer_(network, options),
       turns_(stages_.count(), std::vector<ShardTurn>(options.workers)),
@@ -140,7 +139,9 @@ void Scheduler::unlocked(Lock& lock, std::uint32_t worker, bool is_serial, Task 
 
 Scheduler::Flight* Scheduler::ready_flight(std::size_t stage, std::uint32_t owner) {
   const ShardTurn& turn = turns_[stage][owner];
-  if (turn.is_taken || turn.next_round - first_flight_ >= flights_.size()) return nullptr;
+  // A shard that ran far ahead of the others would pile up journals.
+  const std::size_t within_reach = std::min(flights_.size(), kRoundsPerWorker * options_.workers);
+  if (turn.is_taken || turn.next_round - first_flight_ >= within_reach) return nullptr;
   Flight& flight = flights_[turn.next_round - first_flight_];
   return flight.stage == stage ? &flight : nullptr;
 }
@@ -171,7 +172,7 @@ void Scheduler::run_shard(Lock& lock, std::uint32_t worker, std::size_t stage, s
     const bool is_last = stage + 1 == stages_.count();
     unlocked(lock, worker, true, [&] {
       stages_.merge(*flight.round, stage);
-      if (is_last) publish(*flight.round, network_, output_);
+      if (is_last) publisher_.publish(*flight.round);
     });
     flight.shards_done = 0;
     ++flight.stage;
@@ -194,7 +195,6 @@ bool Scheduler::may_parse() const {
 }
 
 bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
-  constexpr std::size_t kRoundsPerWorker = 4;
   if (is_sequencing_ || slots_.empty() || !slots_.front().is_ready) return false;
   if (flights_.size() >= kRoundsPerWorker * options_.workers) return false;
   // Small chunks that are waiting anyway share a round.
@@ -202,8 +202,9 @@ bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
 
   std::vector<std::shared_ptr<Chunk>> chunks;
   for (; !slots_.empty() && slots_.front().is_ready; slots_.pop_front()) {
-    queued_bytes_ -= slots_.front().chunk->weight();
-    claimed_bytes_ -= slots_.front().chunk->weight();
+    const std::size_t weight = slots_.front().chunk->weight() + slots_.front().extra_weight;
+    queued_bytes_ -= weight;
+    claimed_bytes_ -= weight;
     --claimed_slots_;
     chunks.push_back(std::move(slots_.front().chunk));
   }
@@ -229,6 +230,10 @@ bool Scheduler::try_parse(Lock& lock, std::uint32_t worker) {
     wake_others();
     unlocked(lock, worker, false, [&] { stages_.parse(*slot.chunk, worker); });
   }
+  // Items far outweigh the text where each object meets hundreds of rules.
+  slot.extra_weight = slot.chunk->items * sizeof(Item) / 4;
+  claimed_bytes_ += slot.extra_weight;
+  queued_bytes_ += slot.extra_weight;
   slot.is_ready = true;
   return true;
 }

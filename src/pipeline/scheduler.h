@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "pipeline/publisher.h"
 #include "pipeline/sequencer.h"
 #include "pipeline/stages.h"
 
@@ -42,6 +43,7 @@ class Scheduler {
   struct Slot {
     std::shared_ptr<Chunk> chunk;
     bool is_ready = false;
+    std::size_t extra_weight = 0;  ///< Found by parsing.
   };
   struct Flight {
     std::unique_ptr<Round> round;
@@ -70,9 +72,8 @@ class Scheduler {
   void resume_senders();
   void wake_others();
 
-  const Network& network_;
   const EngineOptions options_;
-  Output& output_;
+  Publisher publisher_;
   Stages stages_;
   Sequencer sequencer_;
 

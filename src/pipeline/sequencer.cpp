@@ -15,9 +15,9 @@ Sequencer::Sequencer(const Network& network, const EngineOptions& options)
   if (options.input == EngineOptions::Input::sorted_files) {
     order_ = make_file_order(rounds_, options.hold_bytes);
   } else if (!network.has_time()) {
-    order_ = make_arrival_order(rounds_);
+    order_ = make_arrival_order(rounds_, options.follows_wall);
   } else {
-    order_ = make_stream_order(rounds_, options.hold_bytes, std::bind_front(&Sequencer::note_late, this));
+    order_ = make_stream_order(rounds_, options, std::bind_front(&Sequencer::note_late, this));
   }
 }
 
@@ -51,6 +51,7 @@ void Sequencer::take(const std::shared_ptr<Chunk>& chunk) {
 
 void Sequencer::take_lines(const std::shared_ptr<Chunk>& chunk) {
   chunk->lines_before = chunk->sender->lines;
+  chunk->newest_before = chunk->sender->newest;
   chunk->sender->lines += chunk->lines;
   SourceStatistics& source = sources_[chunk->sender->options.source];
   source.objects += chunk->objects_read;

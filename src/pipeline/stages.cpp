@@ -11,7 +11,8 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   }
   std::set<std::uint32_t> used;
   for (const Unit& unit : network.plan.units) used.insert(unit.stage);
-  if (options.input == EngineOptions::Input::streams && used.erase(Plan::kStatelessStage) > 0) {
+  if (options.input == EngineOptions::Input::streams && network.has_time() &&
+      used.erase(Plan::kStatelessStage) > 0) {
     stateless_ = make_shards(Plan::kStatelessStage, options);
   }
   // Rounds leave through their last stage, so there is one even if it has no rules.

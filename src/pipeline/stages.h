@@ -39,7 +39,8 @@ class Stages {
   const Network& network_;
   AlphaNetworks alpha_;
   std::vector<std::unique_ptr<Ingest>> ingests_;
-  Shards stateless_;  ///< On a stream these run as a chunk is parsed, and are no stage of a round.
+  Shards stateless_;  ///< Where input waits for order, these run as a chunk is parsed, and are no stage of a
+                      ///< round.
   std::vector<Stage> stages_;
 };
 

@@ -9,8 +9,13 @@ namespace {
 
 class StreamOrder final : public Order {
  public:
-  StreamOrder(RoundBuilder& rounds, std::size_t hold_bytes, Late late)
-      : rounds_(rounds), hold_bytes_(hold_bytes), late_(std::move(late)) {}
+  StreamOrder(RoundBuilder& rounds, const EngineOptions& options, Late late)
+      : rounds_(rounds),
+        hold_bytes_(options.hold_bytes),
+        late_(std::move(late)),
+        watermarks_(options.follows_wall) {
+    rounds.make_provisional();
+  }
 
   void open(SenderState& sender, Time now) override { watermarks_.open(sender, now); }
 
@@ -21,7 +26,9 @@ class StreamOrder final : public Order {
 
   void tick(Time now) override {
     advance(watermarks_.tick(clock_, now));
-    if (clock_ == kNoTime && watermarks_.can_fall_quiet()) rounds_.advance(now);
+    if (clock_ != kNoTime || !watermarks_.can_fall_quiet()) return;
+    if (!rounds_.has_started()) rounds_.start(now);
+    rounds_.advance(now);
   }
 
   void admit(const std::shared_ptr<Chunk>& chunk) override {
@@ -48,7 +55,7 @@ class StreamOrder final : public Order {
     }
     sender.may_have_more = chunk->block.text.size() >= kLargeRead;
     advance(watermarks_.lowest());
-    while (held_bytes_ > hold_bytes_) advance(held_.front().time);
+    if (held_bytes_ > hold_bytes_) make_room(chunk->now);
   }
 
   void finish() override {
@@ -92,9 +99,30 @@ class StreamOrder final : public Order {
     std::push_heap(held_.begin(), held_.end());
   }
 
+  /// Objects dated ahead go first, and at the present clock: moving the clock on to them would make late
+  /// what all other senders send, and while they wait each keeps its whole chunk.
+  void make_room(Time now) {
+    const auto ahead = std::ranges::partition(held_, [&](const Held& held) { return held.time <= now; });
+    std::vector<Held> early(std::make_move_iterator(ahead.begin()), std::make_move_iterator(ahead.end()));
+    held_.erase(ahead.begin(), ahead.end());
+    if (!early.empty()) std::make_heap(held_.begin(), held_.end());
+    if (clock_ == kNoTime) advance(held_.empty() ? now : held_.front().time);
+    std::sort(early.rbegin(), early.rend());
+    for (const Held& held : early) {
+      rounds_.add(held.run, clock_, clock_);
+      let_go(*held.run.chunk);
+    }
+    while (held_bytes_ > hold_bytes_ - hold_bytes_ / 16 && !held_.empty() && held_.front().time <= now)
+      advance(held_.front().time);
+  }
+
+  void let_go(Chunk& chunk) {
+    if (--chunk.held_runs == 0) held_bytes_ -= chunk.memory();
+  }
+
   void advance(Time clock) {
     if (clock <= clock_) return;
-    if (std::exchange(clock_, clock) == kNoTime && rounds_.has_started()) rounds_.restart();
+    if (std::exchange(clock_, clock) == kNoTime) rounds_.restart();
     while (!held_.empty() && held_.front().time <= clock) release_first();
     rounds_.advance(clock);
   }
@@ -113,7 +141,7 @@ class StreamOrder final : public Order {
       first.time = run.first_time();
       std::push_heap(held_.begin(), held_.end());
     } else {
-      if (--run.chunk->held_runs == 0) held_bytes_ -= run.chunk->memory();
+      let_go(*run.chunk);
       held_.pop_back();
     }
   }
@@ -130,8 +158,9 @@ class StreamOrder final : public Order {
 
 }  // namespace
 
-std::unique_ptr<Order> make_stream_order(RoundBuilder& rounds, std::size_t hold_bytes, Order::Late late) {
-  return std::make_unique<StreamOrder>(rounds, hold_bytes, std::move(late));
+std::unique_ptr<Order> make_stream_order(RoundBuilder& rounds, const EngineOptions& options,
+                                         Order::Late late) {
+  return std::make_unique<StreamOrder>(rounds, options, std::move(late));
 }
 
 }  // namespace weir

@@ -20,7 +20,9 @@ Time watermark_at(const SenderState& sender, Time now) {
 void Watermarks::open(SenderState& sender, Time now) {
   longest_reorder_ = std::max(longest_reorder_, sender.options.reorder);
   sender.may_have_more = true;
-  note_activity(sender, now);
+  // Opening is not activity, or health checks would keep a dead stream from falling quiet.
+  sender.last_heard = now;
+  if (sender.options.idle == kNever) all_quiet_at_ = kNever;
   // Not the clock itself: then a run of overlapping silent connections would hold it for ever.
   sender.watermark = lowest(false);
   active_.emplace(sender.watermark, &sender);

@@ -9,6 +9,8 @@ namespace weir {
 /// How far the clock of a stream may go, given what its senders have sent and when. `now` is the wall clock.
 class Watermarks {
  public:
+  explicit Watermarks(bool follows_wall) : all_quiet_at_(follows_wall ? kNoTime : kNever) {}
+
   void open(SenderState& sender, Time now);
   void close(SenderState& sender);
   /// The sender has sent a usable time, and its `newest` is up to date.
@@ -30,7 +32,7 @@ class Watermarks {
   absl::btree_set<std::pair<Time, SenderState*>>
       active_;  ///< By watermark: the open senders that are not quiet.
   Time highest_ = kNoTime;
-  Time all_quiet_at_ = kNoTime;
+  Time all_quiet_at_;
   Time last_tick_ = kNoTime;
   Duration longest_reorder_ = 0;
 };

@@ -53,6 +53,8 @@ class DistinctAccumulator final : public Accumulator {
 
   Value result(Context& /*context*/) const override { return Value::of_unsigned(counts_.size()); }
 
+  std::size_t members_kept() const override { return counts_.size(); }
+
  private:
   void release_keys() {
     if (!owns_keys_) return;

@@ -15,6 +15,8 @@ class Accumulator {
  public:
   enum class Removal : std::uint8_t { never, oldest_first, any_order };
 
+  static constexpr const char* kWrongType = "an aggregate was given a value of the wrong type";
+
   static std::unique_ptr<Accumulator> make(AggregateFunction function, double parameter, Removal removal);
   virtual ~Accumulator() = default;
 
@@ -26,6 +28,8 @@ class Accumulator {
   virtual void remove(std::uint64_t order, const Value& value) = 0;
   /// Takes out every member, and keeps memory for reuse.
   virtual void clear() = 0;
+  /// How many members it keeps something of, if that can grow with their number.
+  virtual std::size_t members_kept() const { return 0; }
 
   /// May point into the members' values and the context's arena. Overflow is null, and counts as an error.
   virtual Value result(Context& context) const = 0;

@@ -47,7 +47,7 @@ void Actions::run(const Activation& activation) {
     }
   }
   if (context_.errors != 0)
-    partition_.rule_counters[terminal.id].errors.add(std::exchange(context_.errors, 0));
+    partition_.rule_counters[terminal.id].errors.add(std::exchange(context_.errors, 0), context_.last_error);
 }
 
 void Actions::emit(const Activation& activation, const CompiledAction& action) {
@@ -151,7 +151,7 @@ const Value* Actions::evaluate_key(const CompiledAction& action, Context& contex
     if (fields[i].type != FieldType::any) key[i] = convert(key[i], fields[i].type, *context.arena);
   }
   if (has_null(key, fields.size())) {
-    ++context.errors;
+    context.note_error("a key field is null");
     return nullptr;
   }
   static constexpr Value kNoFields;
@@ -181,7 +181,9 @@ void Actions::write_entity(const CompiledAction& action, const Value& set, const
   Partition& p = partition_;
   auto* const columns = p.scratch.allocate<Value>(action.fillings.size());
   fill(action, set, stored, columns);
-  p.entities.write(action.table, columns, p.chronicle.next_age());
+  // An update leaves the time by which late input is judged, or it would make that input look out of date.
+  p.entities.write(action.table, columns, stored != nullptr ? stored->time : p.context.now,
+                   p.chronicle.next_age());
 }
 
 }  // namespace weir

@@ -171,6 +171,7 @@ class PercentileAccumulator final : public Accumulator {
     lower_.clear();
     upper_.clear();
   }
+  std::size_t members_kept() const override { return lower_.size() + upper_.size(); }
   Value result(Context& /*context*/) const override {
     return lower_.size() == 0 ? Value() : lower_.best().value;
   }

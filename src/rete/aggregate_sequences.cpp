@@ -43,6 +43,7 @@ class QueuedSequence final : public Accumulator {
   }
   void remove(std::uint64_t order, const Value& /*value*/) override { queue_.retire(order); }
   void clear() override { queue_.clear(); }
+  std::size_t members_kept() const override { return queue_.members().size(); }
   Value result(Context& context) const override {
     return read_sequence(function_, limit_, queue_.members(), &OrderedValue::value, *context.arena);
   }

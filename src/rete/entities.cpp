@@ -116,12 +116,11 @@ const Row* Entities::find(TableId id, const Value* key) {
   return bucket == nullptr ? nullptr : bucket->newest;
 }
 
-void Entities::write(TableId id, const Value* columns, Age age) {
+void Entities::write(TableId id, const Value* columns, Time own_time, Age age) {
   Index& index = tables_[id]->primary.index();
   const KeyHash hash = index.hash_of(columns);
   const Bucket* const bucket = index.find(columns, hash);
-  write(*tables_[id], bucket == nullptr ? nullptr : bucket->newest, columns, hash, partition_.context.now,
-        age);
+  write(*tables_[id], bucket == nullptr ? nullptr : bucket->newest, columns, hash, own_time, age);
 }
 
 void Entities::remove(TableId id, const Value* key) {
@@ -130,6 +129,7 @@ void Entities::remove(TableId id, const Value* key) {
 }
 
 void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
+  if (partition_.is_provisional) own_time = kNoTime;  // It must not outrank a real time.
   Store& primary = table.primary;
   Row* row = old;
   if (old != nullptr && !table.followed) {
@@ -155,8 +155,11 @@ void Entities::index(Table& table, Row& row) {
   if (table.spec.secondary.targets.empty()) return;
   p.context.fact = row.values();
   table.secondary.match(p.context);
+  const bool is_copy =
+      p.options.seat.worker != 0 &&
+      p.network.layouts[table.primary.spec().layout].placement.kind == Placement::Kind::copied;
   for (const std::uint32_t filter : table.secondary.failed_with_error()) {
-    ++p.context.errors;
+    p.context.errors += is_copy ? 0 : 1;
     p.note_errors(p.network.stores[table.spec.secondary.targets[filter]].rules);
   }
   for (const std::uint32_t filter : table.secondary.passed()) {
@@ -178,7 +181,7 @@ void Entities::index(Table& table, Row& row) {
 }
 
 void Entities::remove(Table& table, Row* old, const Value* key, Time own_time) {
-  if (table.deletions) {
+  if (table.deletions && !partition_.is_provisional) {
     auto* const values = partition_.scratch.allocate<Value>(table.key_width + 1);
     *std::copy_n(key, table.key_width, values) = Value::of_time(own_time);
     table.deletions->add(values, partition_.context.now);

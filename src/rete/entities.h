@@ -23,7 +23,7 @@ class Entities {
   /// The primary row, or null.
   const Row* find(TableId id, const Value* key);
   /// For rules. `columns` are those of a primary row, as RowPool::overwrite takes them.
-  void write(TableId id, const Value* columns, Age age);
+  void write(TableId id, const Value* columns, Time own_time, Age age);
   void remove(TableId id, const Value* key);
 
  private:

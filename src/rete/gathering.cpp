@@ -1,35 +1,90 @@
 #include "rete/gathering.h"
 
 namespace weir {
+namespace {
 
-Gathering::Gathering(const Node& node, bool keeps_values) : node_(node), keeps_values_(keeps_values) {
-  for (const Result& result : node.results) {
-    accumulators_.push_back(
-        result.argument ? Accumulator::make(result.function, result.parameter, Accumulator::Removal::never)
-                        : nullptr);
+/// The others make numbers of what they are given, or, like `distinct`, can keep their own copies.
+bool points_to_members(AggregateFunction function) {
+  using enum AggregateFunction;
+  return function == min || function == max || function == oldest || function == newest ||
+         function == collect;
+}
+
+}  // namespace
+
+Gathering::Gathering(const Node& node, Counter* bytes)
+    : node_(node), bytes_(bytes), parts_(node.results.size()) {
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const Result& result = node.results[i];
+    const bool keeps_copies = bytes != nullptr && result.function == AggregateFunction::distinct;
+    if (result.argument)
+      parts_[i].accumulator =
+          Accumulator::make(result.function, result.parameter,
+                            keeps_copies ? Accumulator::Removal::oldest_first : Accumulator::Removal::never);
   }
+  if (bytes_ != nullptr) recount();
+}
+
+Gathering::~Gathering() {
+  if (bytes_ != nullptr) bytes_->subtract(counted_);
 }
 
 void Gathering::add(Context& context) {
   ++size_;
-  for (std::size_t i = 0; i < accumulators_.size(); ++i) {
-    if (!accumulators_[i]) continue;
-    const Value value = node_.results[i].argument(context);
-    if (!accumulators_[i]->add(size_, keeps_values_ ? copy(value, kept_) : value)) ++context.errors;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    if (!parts_[i].accumulator) continue;
+    const Result& result = node_.results[i];
+    Value value = result.argument(context);
+    if (bytes_ != nullptr && value.borrows() && points_to_members(result.function))
+      value = keep(parts_[i], result, value, context);
+    if (!parts_[i].accumulator->add(++order_, value)) context.note_error(Accumulator::kWrongType);
   }
+  constexpr std::uint64_t kRecountEvery = 16;
+  if (bytes_ != nullptr && size_ % kRecountEvery == 0) recount();
+}
+
+Value Gathering::keep(Part& part, const Result& result, const Value& value, Context& context) {
+  if (!part.copies) part.copies = std::make_unique<Copies>();
+  Copies& copies = *part.copies;
+  constexpr std::size_t kWorthCompacting = 4096;
+  if (copies.arena.capacity() > copies.compact_at + kWorthCompacting) compact(part, result, context);
+  return copy(value, copies.arena);
+}
+
+/// Starts again from the result, which for these functions is all that matters of the members so far.
+void Gathering::compact(Part& part, const Result& result, Context& context) {
+  Arena arena;
+  const Value so_far = copy(part.accumulator->result(context), arena);
+  part.accumulator->clear();
+  for (const Value& member :
+       result.function == AggregateFunction::collect ? so_far.list() : std::span(&so_far, 1)) {
+    part.accumulator->add(++order_, member);
+  }
+  part.copies->arena = std::move(arena);
+  part.copies->compact_at = 4 * part.copies->arena.capacity();
+}
+
+void Gathering::recount() {
+  constexpr std::size_t kAccumulatorBytes = 128;
+  std::size_t bytes = sizeof(Gathering);
+  for (const Part& part : parts_) {
+    if (part.accumulator) bytes += kAccumulatorBytes + part.accumulator->members_kept() * 2 * sizeof(Value);
+    if (part.copies) bytes += part.copies->arena.capacity();
+  }
+  bytes_->add(bytes - std::exchange(counted_, bytes));
 }
 
 void Gathering::bind(Context& context, Value* registers) const {
-  for (std::size_t i = 0; i < accumulators_.size(); ++i) {
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
     registers[node_.results[i].target] =
-        accumulators_[i] ? accumulators_[i]->result(context) : Value::of_unsigned(size_);
+        parts_[i].accumulator ? parts_[i].accumulator->result(context) : Value::of_unsigned(size_);
   }
 }
 
 void Gathering::clear() {
   size_ = 0;
-  for (const auto& accumulator : accumulators_) {
-    if (accumulator) accumulator->clear();
+  for (const Part& part : parts_) {
+    if (part.accumulator) part.accumulator->clear();
   }
 }
 

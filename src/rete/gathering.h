@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "compiler/network.h"
+#include "core/counter.h"
 #include "rete/accumulator.h"
 
 namespace weir {
@@ -11,22 +12,42 @@ namespace weir {
 /// A node's aggregates over members that are shown to it one by one, oldest first, and never leave.
 class Gathering {
  public:
-  /// With `keeps_values`, a member need not outlive the call that adds it.
-  Gathering(const Node& node, bool keeps_values);
+  /// With `bytes`, a member need not outlive the call that adds it, and an estimate of what is kept of the
+  /// members is counted there.
+  Gathering(const Node& node, Counter* bytes);
+  Gathering(const Gathering&) = delete;
+  Gathering& operator=(const Gathering&) = delete;
+  ~Gathering();
 
   /// Takes `context.fact`.
   void add(Context& context);
   /// Writes the node's results to their registers.
   void bind(Context& context, Value* registers) const;
+  /// Only without `bytes`.
   void clear();
   std::uint64_t size() const { return size_; }
 
  private:
+  /// Copies of the values that an accumulator may point to.
+  struct Copies {
+    Arena arena;
+    std::size_t compact_at = 0;
+  };
+  struct Part {
+    std::unique_ptr<Accumulator> accumulator;  ///< Null for `count()`.
+    std::unique_ptr<Copies> copies;
+  };
+
+  Value keep(Part& part, const Result& result, const Value& value, Context& context);
+  void compact(Part& part, const Result& result, Context& context);
+  void recount();
+
   const Node& node_;
-  bool keeps_values_;
+  Counter* bytes_;
+  std::size_t counted_ = 0;
   std::uint64_t size_ = 0;
-  std::vector<std::unique_ptr<Accumulator>> accumulators_;  ///< By result; null for `count()`.
-  Arena kept_;
+  std::uint64_t order_ = 0;
+  std::vector<Part> parts_;  ///< By result.
 };
 
 }  // namespace weir

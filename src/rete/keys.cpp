@@ -14,7 +14,7 @@ std::span<const Value> distinct_elements(const Value& container, Context& contex
     return {keys, std::ranges::transform(expanded.map(), keys, &Member::key).out};
   }
   if (!expanded.is_list()) {
-    if (!expanded.is_null()) ++context.errors;
+    if (!expanded.is_null()) context.note_error("`in` needs a list or a map");
     return {};
   }
   constexpr std::size_t kShortList = 16;

@@ -105,7 +105,7 @@ void Matches::begin_holding(Match& match) {
   const std::optional<Duration> length = to_duration(node.terminal->hold(p.context));
   if (!length) {
     match.hold = Match::Hold::failed;
-    ++p.context.errors;
+    p.context.note_error("`for` needs a duration or a number of seconds");
   } else if (*length > 0) {
     match.hold = Match::Hold::running;
     set_alarm(match, after(p.context.now, *length));

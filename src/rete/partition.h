@@ -21,7 +21,7 @@ namespace weir {
 
 struct RuleCounters {
   Counter firings;
-  Counter errors;
+  RuleErrors errors;
   Counter suppressed;
 };
 
@@ -47,7 +47,7 @@ struct Partition {
   void note_errors(std::span<const RuleId> rules) {
     if (context.errors == 0) [[likely]]
       return;
-    for (const RuleId rule : rules) rule_counters[rule].errors.add(context.errors);
+    for (const RuleId rule : rules) rule_counters[rule].errors.add(context.errors, context.last_error);
     context.errors = 0;
   }
 
@@ -57,6 +57,7 @@ struct Partition {
   std::vector<RuleCounters> rule_counters;
   std::vector<NodeCounters> node_counters;
   Counter stale_writes;
+  bool is_provisional = false;  ///< As the batch in hand.
 
   // The match in hand.
   Arena scratch;  ///< Reset at each step and after each firing.

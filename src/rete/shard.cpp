@@ -86,13 +86,14 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   Partition& p = *partition_;
   p.chronicle.open(journal);
   inserted_ = inserted;
+  p.is_provisional = batch.is_provisional;
   const std::span<const Work> work = select_work(batch);
   for (std::size_t ahead = 0; ahead < kFetchAhead; ++ahead) prefetch(work, ahead);
   std::size_t next = 0;
 
   const auto take_object = [&](const Slice& slice, std::uint32_t object, Time own_time) {
     if (own_time == kNoTime) own_time = slice.clock_at(object);
-    const Time time = std::max(own_time, slice.floor);
+    const Time time = slice.clock_for(own_time);
     const std::uint64_t root = slice.first_root + (object - slice.begin);
     if (p.timers.next() <= time || !inserted_.empty()) catch_up(time, root);
     begin_step(time, root);
@@ -103,15 +104,27 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     finish_root(time, root);
   };
 
-  if (batch.starts) {
+  if (batch.starts && batch.slices.empty()) {
+    start(batch.clock);
+    begin_step(batch.clock, 0);
+    finish_root(batch.clock, 0);
+  } else if (batch.starts) {
     const Slice& first = batch.slices.front();
-    p.context.now = first.clock_at(first.begin);
-    p.tokens.start();
     const Arrival& arrival = first.arrivals[first.begin];
+    start(first.clock_at(first.begin));
     take_object(first, first.begin, arrival.has_own_time ? arrival.time : kNoTime);
   }
   while (next < work.size()) take_object(*work[next].slice, work[next].item->object, work[next].item->time);
   catch_up(batch.clock, ~std::uint64_t{0});
+  if (batch.clock != kNoTime) clock_ = batch.clock;
+}
+
+void Shard::start(Time time) {
+  Partition& p = *partition_;
+  // What was set by a stand-in clock keeps the time that it has left.
+  if (clock_ != kNoTime) p.timers.shift(after(time, -clock_));
+  p.context.now = time;
+  p.tokens.start();
 }
 
 void Shard::catch_up(Time time, std::uint64_t root) {
@@ -134,7 +147,7 @@ void Shard::catch_up(Time time, std::uint64_t root) {
 void Shard::deliver(const Item& item, Time own_time) {
   Partition& p = *partition_;
   const Port& port = p.network.ports[item.port];
-  if (own_time != p.context.now && !port.admits(p.context.now - own_time)) [[unlikely]]
+  if (own_time != p.context.now && !port.admits(after(p.context.now, -own_time))) [[unlikely]]
     return;
   const Age age = p.chronicle.arrival_age(port.among_rule_made);
   switch (port.kind) {
@@ -200,7 +213,7 @@ void Shard::add_statistics(Statistics& statistics) const {
   const Partition& p = *partition_;
   for (RuleId rule = 0; rule < p.rule_counters.size(); ++rule) {
     statistics.rules[rule].firings += p.rule_counters[rule].firings.get();
-    statistics.rules[rule].errors += p.rule_counters[rule].errors.get();
+    p.rule_counters[rule].errors.report(statistics.rules[rule]);
     statistics.rules[rule].suppressed += p.rule_counters[rule].suppressed.get();
   }
   for (const Node& node : p.network.nodes) {

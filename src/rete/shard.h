@@ -25,16 +25,38 @@ struct Slice {
   std::uint32_t end = 0;
   std::uint64_t first_root = 0;  ///< The place of `begin` in the input, from 1.
   Time floor = kNoTime;          ///< An object behind this is late, and is processed at this time.
+  Time ceiling = kNever;         ///< Likewise one that is ahead of this, and could not be held any longer.
 
-  Time clock_at(std::uint32_t object) const { return std::max(arrivals[object].time, floor); }
+  Time clock_for(Time time) const { return std::clamp(time, floor, ceiling); }
+  Time clock_at(std::uint32_t object) const { return clock_for(arrivals[object].time); }
 };
 
 /// A stretch of the input in the order of processing. Every shard sees all of it, and takes its own items.
 struct Batch {
   std::vector<Slice> slices;
   Time clock = kNoTime;  ///< Where the clock stands afterwards.
-  /// The run begins with its first object. That happens again if the clock was only provisional till then.
+  /// The run begins with its first object, or with none at `clock`.
   bool starts = false;
+  /// No object has had a time yet, and the clock only stands in. The run starts again when one has.
+  bool is_provisional = false;
+};
+
+/// One rule's errors on one worker. Any thread may report them.
+class RuleErrors {
+ public:
+  /// `cause` is a literal.
+  void add(std::uint64_t count, const char* cause) {
+    count_.add(count);
+    cause_.store(cause, std::memory_order_relaxed);
+  }
+  void report(RuleStatistics& statistics) const {
+    statistics.errors += count_.get();
+    if (count_.get() > 0) statistics.error_cause = cause_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  Counter count_;
+  std::atomic<const char*> cause_{""};
 };
 
 struct ShardOptions {
@@ -67,6 +89,7 @@ class Shard {
   std::span<const Work> select_work(const Batch& batch);
   const Index* index_met(const Port& port) const;
   void prefetch(std::span<const Work> work, std::size_t position) const;
+  void start(Time time);
   /// Takes every step that comes before the object `root` at `time`.
   void catch_up(Time time, std::uint64_t root);
   void begin_step(Time time, std::uint64_t root, const Step* inserted = nullptr);
@@ -79,6 +102,7 @@ class Shard {
   std::vector<Work> work_;
   std::vector<const Index*> indexes_met_;  ///< By port; null if not known.
   std::span<const Effect* const> inserted_;
+  Time clock_ = kNoTime;  ///< After the last batch.
 };
 
 }  // namespace weir

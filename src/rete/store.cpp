@@ -9,9 +9,10 @@ constexpr std::uint32_t kSmallBucket = 8;
 
 Store::Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_bytes)
     : spec_(spec),
+      key_width_(layout.key_width),
       rows_(extension_bytes, layout.width, bytes_),
       index_(layout.key_width, bytes_),
-      lists_groups_(spec.join_width > 0 && spec.join_width < layout.key_width),
+      lists_groups_(spec.join_width > 0 && has_groups()),
       summarise_above_(lists_groups_ ? 0 : (spec.statistics.empty() ? kNoId : kSmallBucket)),
       summary_rows_(sizeof(Summary), layout.key_width, bytes_),
       summaries_(layout.key_width, bytes_),
@@ -44,7 +45,7 @@ void Store::summarise(Bucket& bucket, KeyHash hash, Context& context) {
   const auto add = [&](const Row& row) {
     for (std::size_t i = 0; i < accumulators.size(); ++i) {
       if (!accumulators[i]->add(row.age.in_shard(), row.values()[spec_.statistics[i].column]))
-        ++context.errors;
+        context.note_error(Accumulator::kWrongType);
     }
     return true;
   };
@@ -90,7 +91,7 @@ Value Store::statistic(const Bucket* bucket, std::uint32_t index, Context& conte
     bucket->oldest_first([&](const Row& row) {
       const bool usable = accumulator.add(row.age.in_shard(), row.values()[spec_.statistics[index].column]);
       // Only the newest, so that a bad member is not counted at each reading.
-      if (!usable && &row == bucket->newest) ++context.errors;
+      if (!usable && &row == bucket->newest) context.note_error(Accumulator::kWrongType);
       return true;
     });
   }

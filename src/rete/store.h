@@ -19,6 +19,7 @@ class Store {
   ~Store();
 
   const StoreSpec& spec() const { return spec_; }
+  bool has_groups() const { return spec_.join_width < key_width_; }
   RowPool& rows() { return rows_; }
   Index& index() { return index_; }
   Counter& bytes() { return bytes_; }
@@ -64,6 +65,7 @@ class Store {
   void destroy_summary(Row& summary);
 
   const StoreSpec& spec_;
+  std::uint32_t key_width_;
   Counter bytes_;
   RowPool rows_;
   Index index_;

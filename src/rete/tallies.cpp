@@ -10,13 +10,13 @@ class Tallies::Window {
   Window(Partition& partition, const Node& node)
       : p_(partition),
         node_(node),
-        rows_(sizeof(Gathering), node.by_width, partition.node_counters[node.id].bytes),
+        rows_(sizeof(Tally), node.by_width, partition.node_counters[node.id].bytes),
         groups_(node.by_width, partition.node_counters[node.id].bytes),
         ends_(partition.timers, Timeline::Phase::resume, partition.node_counters[node.id].bytes,
               [](Window& window) { window.close(); }) {}
 
   ~Window() {
-    groups_.drain([&](Row& group) { rows_.destroy<Gathering>(group); });
+    groups_.drain([&](Row& group) { rows_.destroy<Tally>(group); });
   }
 
   void add(const Item& item, Age age) {
@@ -27,23 +27,27 @@ class Tallies::Window {
       ends_.set(*this, after(p_.context.now, into < 0 ? -into : node_.period - into));
     }
     const Bucket* const bucket = groups_.find(item.columns, item.hash);
-    Row& group =
-        bucket != nullptr ? *bucket->newest : *rows_.make(item.columns, 0, age, Gathering(node_, true));
+    Row& group = bucket != nullptr
+                     ? *bucket->newest
+                     : *rows_.make(item.columns, 0, age,
+                                   std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes));
     if (bucket != nullptr) {
       rows_.overwrite(group, item.columns, 0, age);
     } else {
       groups_.insert(group, item.hash);
     }
-    group.extension<Gathering>().add(p_.context);
+    group.extension<Tally>()->add(p_.context);
   }
 
  private:
+  using Tally = std::unique_ptr<Gathering>;
+
   void close() {
     if (node_.start != kNoId) p_.registers[node_.start] = Value::of_time(p_.context.now);
     groups_.drain([&](Row& group) {
-      group.extension<Gathering>().bind(p_.context, p_.registers.data());
+      group.extension<Tally>()->bind(p_.context, p_.registers.data());
       p_.walker.pass_with(node_, group.values(), group.age);
-      rows_.destroy<Gathering>(group);
+      rows_.destroy<Tally>(group);
     });
   }
 

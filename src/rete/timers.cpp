@@ -107,6 +107,19 @@ void Timers::sift(Timeline& timeline) {
   next_ = heap_.front()->scheduled_at_;
 }
 
+void Timers::shift(Duration distance) {
+  const auto move = [&](Time& time) {
+    if (time != kNever && time != kNoTime) time = after(time, distance);
+  };
+  for (Timeline* timeline : heap_) {
+    for (Row* row : timeline->in_order_) move(row->time);
+    for (Row* row : timeline->out_of_order_) move(row->time);
+    move(timeline->latest_);
+    move(timeline->scheduled_at_);
+  }
+  move(next_);
+}
+
 void Timers::run_next() {
   for (const Time now = next_; next_ == now;) {
     Timeline& timeline = *heap_.front();

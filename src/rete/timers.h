@@ -80,6 +80,8 @@ class Timers {
   Time next() const { return next_; }
   /// Runs all that is due at `next()`.
   void run_next();
+  /// Moves everything that is set by this much.
+  void shift(Duration distance);
 
  private:
   friend class Timeline;

@@ -35,6 +35,7 @@ struct Tokens::Place {
   boost::intrusive::list<PutOff, boost::intrusive::base_hook<TokenHook<AtOneNode>>,
                          boost::intrusive::constant_time_size<false>>
       put_off;
+  Row* warm_up = nullptr;
   bool is_cold;  ///< A `not` whose window reaches back before the run began.
 };
 
@@ -53,7 +54,9 @@ Tokens::~Tokens() {
 void Tokens::start() {
   Partition& p = partition_;
   for (const auto& place : places_) {
-    if (place && place->is_cold) warm_ups_.set(*place, after(p.context.now, place->node.period));
+    if (!place || !place->is_cold) continue;
+    warm_ups_.cancel(place->warm_up);
+    place->warm_up = warm_ups_.set(*place, after(p.context.now, place->node.period));
   }
   if (std::exchange(started_, true)) return;
   for (const Root& root : p.network.roots) {
@@ -68,6 +71,7 @@ void Tokens::start() {
 
 void Tokens::warm_up(Place& place) {
   place.is_cold = false;
+  place.warm_up = nullptr;
   refresh_all(roots_, place.node);
 }
 

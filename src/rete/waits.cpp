@@ -38,12 +38,13 @@ class Waits::Room {
 
   void begin() {
     Progress progress;
-    if (node_.kind == Node::Kind::aggregate) progress.gathered = std::make_unique<Gathering>(node_, true);
+    if (node_.kind == Node::Kind::aggregate)
+      progress.gathered = std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes);
     if (node_.probe.store != kNoId && look_back(progress)) return;
 
     const std::optional<Duration> length =
         node_.period > 0 ? node_.period : to_duration(node_.next(p_.context));
-    if (!length) return void(++p_.context.errors);
+    if (!length) return void(p_.context.note_error("`next` needs a duration or a number of seconds"));
     Time deadline = after(p_.context.now, *length);
     if (node_.within)
       deadline = std::min(deadline, after(p_.registers[node_.start].integer(), *node_.within));

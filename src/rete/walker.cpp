@@ -11,7 +11,7 @@ namespace weir {
 Walker::Walker(Partition& partition) : partition_(partition), gatherings_(partition.network.nodes.size()) {
   for (const Node& node : partition.network.nodes) {
     if (partition.holds(node) && node.kind == Node::Kind::aggregate && !node.incremental) {
-      gatherings_[node.id] = std::make_unique<Gathering>(node, false);
+      gatherings_[node.id] = std::make_unique<Gathering>(node, nullptr);
     }
   }
 }
@@ -57,7 +57,7 @@ void Walker::enter(const Node& node) {
 void Walker::each(const Node& node) {
   const Value list = node.values.front()(partition_.context);
   if (!list.is_list()) {
-    if (!list.is_null()) ++partition_.context.errors;
+    if (!list.is_null()) partition_.context.note_error("`each` needs a list");
     return;
   }
   for (std::uint64_t index = 0; const Value& element : list.list())
@@ -144,7 +144,9 @@ void Walker::aggregate(const Node& node) {
   Partition& p = partition_;
   Store& store = *p.stores[node.probe.store];
   if (node.incremental && node.by_width == 0) {
-    pass_with_bucket(node, store.index().find(evaluate_all(node.probe.keys, p.context)));
+    const Value* const key = evaluate_all(node.probe.keys, p.context);
+    if (node.since) p.windows.trim(node.probe.store, key, boundary_age(*node.since));
+    pass_with_bucket(node, store.index().find(key));
   } else if (node.incremental) {
     store.for_each_group(evaluate_all(node.probe.keys, p.context),
                          [&](const Bucket& group) { pass_with_bucket(node, &group); });

@@ -33,9 +33,18 @@ void Windows::remember(StoreId id, const Item& item, Age age) {
 
 void Windows::forget(StoreId id, const Item& item) {
   Store& store = *partition_.stores[id];
-  const Bucket* const bucket = store.index().find(item.columns, item.hash);
+  if (!store.has_groups()) return trim(id, item.columns, ~std::uint64_t{0});
+  std::vector<const Row*> groups;
+  store.for_each_group(item.columns, [&](const Bucket& group) { groups.push_back(group.newest); });
+  for (const Row* group : groups) trim(id, group->values(), ~std::uint64_t{0});
+}
+
+void Windows::trim(StoreId id, const Value* key, std::uint64_t age) {
+  Store& store = *partition_.stores[id];
+  const Bucket* const bucket = store.index().find(key);
   if (bucket == nullptr) return;
   bucket->oldest_first([&](Row& row) {
+    if (row.age.in_shard() > age) return false;
     const Bucket rest = store.unlink(row);
     if (rest.size == 0) partition_.tokens.changed(store, row, {.bucket = rest, .wholesale = true});
     timelines_[id]->cancel(row);

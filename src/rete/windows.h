@@ -18,6 +18,8 @@ class Windows {
   void remember(StoreId id, const Item& item, Age age);
   /// Drops all the events of the item's key.
   void forget(StoreId id, const Item& item);
+  /// Drops a key's events up to this age. State rules hear of it only if none is left.
+  void trim(StoreId id, const Value* key, std::uint64_t age);
 
  private:
   Partition& partition_;

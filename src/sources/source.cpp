@@ -29,6 +29,7 @@ StreamOptions read_stream_options(const Settings& settings) {
   SenderOptions& sender = options.sender;
   sender.reorder = settings.duration("reorder").value_or(sender.reorder);
   sender.idle = settings.is("idle", "never") ? kNever : settings.duration("idle").value_or(sender.idle);
+  settings.context().has_idle_never |= sender.idle == kNever;
   sender.future = settings.duration("future").value_or(sender.future);
   return options;
 }

@@ -52,7 +52,9 @@ def test_a_like_second_condition_shares_its_memory_but_not_its_node(explain):
 
 def test_alerts_from_many_rules_are_counted_on_every_worker_under_two_keys(explain):
     detect = "when: [{{match: login, where: port == {}, as: l}}], then: [{{insert: alert, set: {{u: l.user, h: l.host}}}}]"
-    count = "when: [{{aggregate: alert, by: [{}], last: 5m, compute: {{n: count()}}, as: g}}, {{test: g.n > 3}}]"
+    count = (
+        "when: [{{aggregate: alert, by: [{}], last: 5m, compute: {{n: count()}}, as: g}}, {{test: g.n > 3}}]"
+    )
     network = explain(*map(detect.format, range(300)), count.format("u"), count.format("h"))
     assert all(rule["split"] for rule in network["rules"])
     assert [rule["stage"] for rule in network["rules"]] == [1] * 300 + [2, 2]
@@ -89,10 +91,14 @@ def test_what_cannot_be_split_says_why(explain, rules, reason):
 def test_scans_are_marked(explain):
     rule = "when: [{match: pay, as: p}, {aggregate: pay, where: user == p.user%s, last: 1m, compute: {n: count()}}]"
     assert "SCAN" not in explain(rule % "", format="text")
-    assert "SCAN: amount > p.amount is tried on every stored fact" in explain(rule % " && amount > p.amount", format="text")
+    assert "SCAN: amount > p.amount is tried on every stored fact" in explain(
+        rule % " && amount > p.amount", format="text"
+    )
 
 
-@pytest.mark.parametrize(("format", "label"), [("dot", r'\[label="(?:[^"\\]|\\.)*"'), ("mermaid", r'\[\(?"[^"]*"\)?\]')])
+@pytest.mark.parametrize(
+    ("format", "label"), [("dot", r'\[label="(?:[^"\\]|\\.)*"'), ("mermaid", r'\[\(?"[^"]*"\)?\]')]
+)
 def test_graphs_quote_their_labels(explain, format, label):
     graph = explain(r"""when: [{match: pay, where: "note == 'a\"]; <b> \\'"}]""", format=format)
     declarations = [line for line in graph.splitlines() if re.match(r" +n\d+ ?\[", line)]
@@ -103,4 +109,6 @@ def test_graphs_quote_their_labels(explain, format, label):
 @pytest.mark.parametrize("path", sorted((ROOT / "tests/cases").glob("*.yaml")), ids=lambda path: path.name)
 def test_every_case_is_explained(weir, path):
     network = json.loads(weir("explain", path, "--format", "json").stdout)
-    assert [node["label"] for node in nodes(network, "terminal")] == [rule["name"] for rule in network["rules"]]
+    assert [node["label"] for node in nodes(network, "terminal")] == [
+        rule["name"] for rule in network["rules"]
+    ]

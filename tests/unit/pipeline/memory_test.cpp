@@ -51,6 +51,40 @@ rules:
   EXPECT_LT(bytes_after(30'000), early + 600'000);
 }
 
+TEST(LongWindow, KeepsOnlyWhatItsResultsNeed) {
+  struct Last final : Output {
+    void records(Records batch) override { text = batch.text; }
+    void reject(const Reject& bad) override { ADD_FAILURE() << bad.cause; }
+    void runaway(const std::vector<std::string>& /*rules*/) override { ADD_FAILURE(); }
+    std::string text;
+  } output;
+  Engine engine(Rules::parse(R"(
+time: ts
+types: {hit: {where: true}}
+rules:
+  - name: r
+    when:
+      - aggregate: hit
+        every: 1d
+        compute: {a: oldest(url), b: newest(url), c: min(url), d: max(url), e: distinct(host), f: 'collect(url, 2)'}
+        as: w
+)"),
+                {.input = EngineOptions::Input::sorted_files}, output);
+  std::string lines;
+  for (int i = 10'000; i < 30'000; ++i)
+    lines +=
+        fmt::format(R"({{"ts":1,"url":"/a/long/path/{}","host":"host-{}.example.org"}})", i, i % 3) + '\n';
+  engine.open({}, 0)->send(lines, 0);
+  engine.flush();
+  EXPECT_LT(engine.statistics().rules.front().state_bytes, 100'000);
+  engine.finish(24 * 60 * kMinute);
+  EXPECT_TRUE(output.text.ends_with(
+      R"({"a":"/a/long/path/10000","b":"/a/long/path/29999","c":"/a/long/path/10000",)"
+      R"("d":"/a/long/path/29999","e":3,"f":["/a/long/path/29998","/a/long/path/29999"]}}})"
+      "\n"))
+      << output.text;
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Rules, NewKeys,
     testing::Values("when: [{aggregate: a, by: [k], last: 1s, compute: {n: count()}, as: g}]",

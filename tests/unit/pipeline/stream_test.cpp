@@ -26,6 +26,7 @@ types:
   ask:   {where: kind == 'ask'}
   user:  {where: kind == 'user', key: [id], delete: gone}
   fail:  {where: kind == 'fail'}
+  guest: {where: kind == 'guest', key: [id], ttl: 10s}
 rules:
   - name: unpaid
     when: [{match: order, as: e}, {not: paid, where: id == e.id, next: 10s}]
@@ -50,9 +51,9 @@ class Stream : public testing::TestWithParam<unsigned>, Output {
 
   explicit Stream() { start({}); }
 
-  void start(EngineOptions options) {
+  void start(EngineOptions options, std::string_view more_rules = "") {
     options.workers = GetParam();
-    engine_ = std::make_unique<Engine>(Rules::parse(std::string(kStreamRules)), options,
+    engine_ = std::make_unique<Engine>(Rules::parse(std::string(kStreamRules).append(more_rules)), options,
                                        static_cast<Output&>(*this));
   }
 
@@ -242,6 +243,91 @@ TEST_P(Stream, PastTheHoldLimitTheOldestIsReleasedEarly) {
   ASSERT_GT(seen.size(), 500);
   EXPECT_EQ(seen.front(), "ordered 1@1");
   EXPECT_LE(engine_->statistics().held_bytes, 100'000);
+}
+
+TEST_P(Stream, AHostThatIsAheadCannotMakeOthersLateAtTheHoldLimit) {
+  start({.hold_bytes = 100'000});
+  const auto sender = open();
+  for (int round = 0; round < 300; ++round) {
+    const double now = static_cast<double>(now_) / kSecond;
+    send(*sender, line("fail", now, round) + line("seen", now + 240, round));
+    wait(0.1);
+  }
+  engine_->flush();
+  EXPECT_LE(engine_->statistics().clock, now_);
+  EXPECT_EQ(engine_->statistics().sources.at("test").late, 0);
+}
+
+TEST_P(Stream, HealthChecksDoNotKeepAStreamFromFallingQuiet) {
+  send(*open(), line("order", 100, 1));
+  for (int check = 0; check < 25; ++check) {
+    open();
+    wait(0.5);
+  }
+  EXPECT_EQ(take(), Seen{"unpaid 1@110"});
+}
+
+TEST_P(Stream, AFeedThatIsDeadFromTheStartIsNoticed) {
+  const std::string_view rule = "  - {name: dead, when: [{not: fail, last: 5s}], then: [{emit: {v: 0}}]}";
+  start({}, rule);
+  wait(5);
+  EXPECT_EQ(take(), Seen{});
+  wait(0.2);
+  EXPECT_EQ(take(), Seen{"dead 0@1000005.1"});
+
+  start({.follows_wall = false}, rule);
+  wait(10);
+  EXPECT_EQ(take(), Seen{});
+}
+
+TEST_P(Stream, WhatAStandInClockSetCarriesOverToTheRealOne) {
+  start({}, "  - {name: here, when: [{match: guest}], then: [], clear: [{emit: {v: 0}}]}");
+  const auto sender = open({.reorder = 0});
+  send(*sender, R"({"kind":"user","id":1,"name":"untimed"})"
+                "\n"
+                R"({"kind":"guest","id":1})"
+                "\n");
+  wait(4);
+  send(*sender, line("nothing", 1000, 0) + line("nothing", 1010, 0) +
+                    line("user", 1005, 1, R"(,"name":"timed")") + line("ask", 1020, 1));
+  EXPECT_EQ(take(), (Seen{"here 0@1006", "name timed@1020"}));
+}
+
+TEST_P(Stream, AnEventCenturiesLateEntersNoWindow) {
+  now_ = 1'800'000'000 * kSecond;
+  send(*open({.reorder = 0}), line("fail", 1.8e9, 1) + line("fail", -8.5e9, 1));
+  EXPECT_EQ(take(), (Seen{"late on line 2", "count 1@1800000000"}));
+}
+
+TEST_P(Stream, WithinBoundsHowLateAnAwaitedEventMayBe) {
+  start({},
+        "  - {name: w, within: 5s, when: [{match: ask, as: a}, {match: paid, next: a.id}], then: [{emit: {v: "
+        "0}}]}");
+  send(*open({.reorder = 0}), line("ask", 1000, 60) + line("paid", 994, 1));
+  EXPECT_EQ(take(), Seen{"late on line 2"});
+}
+
+TEST_P(Stream, ARulesUpdateDoesNotMakeLateInputStale) {
+  start({},
+        "  - {name: touch, when: [{match: paid, as: p}, {match: user, where: id == p.id, as: u}], then: "
+        "[{update: u, set: {n: 1}}]}");
+  send(*open({.reorder = 0}), line("user", 100, 1, R"(,"name":"old")") + line("paid", 120, 1) +
+                                  line("user", 110, 1, R"(,"name":"new")") + line("ask", 121, 1));
+  EXPECT_EQ(take(), Seen{"name new@121"});
+}
+
+TEST_P(Stream, OneSendersRecordsKeepTheirOrderWhereverItsBytesAreSplit) {
+  std::string lines;
+  for (int i = 0; i < 300; ++i) lines += line(i % 3 == 0 ? "ping" : "seen", i * 0.25, i);
+  std::vector<Seen> runs;
+  for (const std::size_t chunk_bytes : {1, 700, 100'000}) {
+    start({.chunk_bytes = chunk_bytes});
+    send(*open(), lines);
+    runs.push_back(take());
+  }
+  EXPECT_GT(runs[0].size(), 290);
+  EXPECT_EQ(runs[0], runs[1]);
+  EXPECT_EQ(runs[0], runs[2]);
 }
 
 INSTANTIATE_TEST_SUITE_P(Workers, Stream, testing::Values(1, 3));

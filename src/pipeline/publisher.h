@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+
+#include "pipeline/chunk.h"
+
+namespace weir {
+
+/// Hands the rejects, records and runaways of finished rounds to the output, and gives each record its id.
+class Publisher {
+ public:
+  Publisher(const Network& network, Output& output) : network_(network), output_(output) {}
+
+  /// Round after round.
+  void publish(const Round& round);
+
+ private:
+  /// The stateless records of one chunk, as far as they are not out yet.
+  struct Early {
+    std::shared_ptr<const Chunk> chunk;
+    std::size_t next = 0;
+    std::uint64_t place = 0;  ///< Of the last, among its object's.
+    std::uint32_t objects_seen = 0;
+    Time newest = kNoTime;  ///< Of its sender, as of those objects.
+  };
+
+  void add(const Effect& record, std::uint64_t cause, std::uint64_t place);
+  void add_early_before(Time time);
+
+  const Network& network_;
+  Output& output_;
+  Records records_;
+  std::deque<Early> early_;
+  std::pair<Time, std::uint64_t> origin_{kNoTime, 0};
+  std::uint64_t place_ = 0;
+};
+
+}  // namespace weir
