@@ -32,5 +32,6 @@ foreach(target weir_engine weir_daemon weir)
   compile_by_folder(${target})
 endforeach()
 # The engine's time goes to many small functions, which -O2 stops inlining in units as large as a folder.
+# Pairing up loads would undo the word-by-word copy of a Value.
 # At -O3, GCC 12 warns falsely of overlap in std::string.
-target_compile_options(weir_engine PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O3;--param=inline-unit-growth=100;-Wno-restrict>")
+target_compile_options(weir_engine PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O3;--param=inline-unit-growth=100;-fno-tree-slp-vectorize;-Wno-restrict>")

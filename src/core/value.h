@@ -37,6 +37,14 @@ class Value {
   static constexpr std::size_t kShortText = 14;
 
   constexpr Value() = default;
+  constexpr Value(const Value&) = default;
+  /// Word by word, as values are made. One wide load of what two narrow stores have just written must wait
+  /// for every earlier store, and those often miss the cache.
+  constexpr Value& operator=(const Value& other) {  // NOLINT(bugprone-unhandled-self-assignment)
+    low_ = other.low_;
+    high_ = other.high_;
+    return *this;
+  }
   static Value of_bool(bool value) { return {Kind::boolean, value ? 1U : 0U}; }
   static Value of_integer(std::int64_t value) { return {Kind::integer, static_cast<std::uint64_t>(value)}; }
   static Value of_unsigned(std::uint64_t value) {

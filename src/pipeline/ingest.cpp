@@ -10,6 +10,8 @@
 namespace weir {
 namespace {
 
+constexpr std::size_t kWriteAhead = 512;
+
 std::string shown(const Value& value) {
   constexpr std::size_t kMostShown = 60;
   std::string text;
@@ -78,8 +80,11 @@ void Ingest::parse(Chunk& chunk) {
     const bool to_all = route.worker == Item::kEveryWorker;
     const std::span lanes = to_all ? std::span(chunk_->lanes) : std::span(&chunk_->lanes[route.worker], 1);
     const Value* const columns = copy_row(row, lanes.front().arena, true);
+    __builtin_prefetch(reinterpret_cast<const char*>(columns) + kWriteAhead, 1);
     for (Lane& lane : lanes) {
       Item& item = lane.items.emplace_back();
+      // This memory was last read by the lane's worker, and must come back from its core.
+      __builtin_prefetch(reinterpret_cast<const char*>(&item) + kWriteAhead, 1);
       item.columns = columns;
       item.time = own_time;
       item.port = id;

@@ -52,12 +52,13 @@ Time Watermarks::lowest(bool with_silent) const {
     if (!with_silent && sender->newest == kNoTime) continue;
     const bool has_unread =
         sender->may_have_more || sender->held_back_until.load(std::memory_order_relaxed) == kNever;
-    if (has_unread || watermark >= after(highest_, -kFarBehind)) return watermark;
+    if (has_unread || watermark >= after(highest_at_ticks_.front(), -kFarBehind)) return watermark;
   }
   return highest_;
 }
 
 Time Watermarks::tick(Time clock, Time now) {
+  highest_at_ticks_ = {highest_at_ticks_[1], highest_at_ticks_[2], highest_};
   std::vector<SenderState*> quiet;
   std::vector<SenderState*> capped;
   for (const auto& [watermark, sender] : active_) {

@@ -2,6 +2,8 @@
 
 #include <absl/container/btree_set.h>
 
+#include <array>
+
 #include "pipeline/chunk.h"
 
 namespace weir {
@@ -32,6 +34,9 @@ class Watermarks {
   absl::btree_set<std::pair<Time, SenderState*>>
       active_;  ///< By watermark: the open senders that are not quiet.
   Time highest_ = kNoTime;
+  /// Oldest first. Only two ticks after one sender leapt ahead has every other had its turn to be read, and
+  /// only then is it known to be far behind.
+  std::array<Time, 3> highest_at_ticks_{kNoTime, kNoTime, kNoTime};
   Time all_quiet_at_;
   Time last_tick_ = kNoTime;
   Duration longest_reorder_ = 0;

@@ -98,6 +98,9 @@ class Index {
   void drain(Take take) {
     for_each_bucket(
         [&](const Bucket& bucket) { bucket.oldest_first([&](Row& row) { return take(row), true; }); });
+    clear();
+  }
+  void clear() {
     used_ = 0;
     resize(kSmallest);
   }

@@ -16,7 +16,7 @@ class Tallies::Window {
               [](Window& window) { window.close(); }) {}
 
   ~Window() {
-    groups_.drain([&](Row& group) { rows_.destroy<Tally>(group); });
+    for (Row* group : in_order_) rows_.destroy<Tally>(*group);
   }
 
   void add(const Item& item, Age age) {
@@ -35,6 +35,7 @@ class Tallies::Window {
       rows_.overwrite(group, item.columns, 0, age);
     } else {
       groups_.insert(group, item.hash);
+      in_order_.push_back(&group);
     }
     group.extension<Tally>()->add(p_.context);
   }
@@ -44,17 +45,20 @@ class Tallies::Window {
 
   void close() {
     if (node_.start != kNoId) p_.registers[node_.start] = Value::of_time(p_.context.now);
-    groups_.drain([&](Row& group) {
+    groups_.clear();
+    for (Row* row : std::exchange(in_order_, {})) {
+      Row& group = *row;
       group.extension<Tally>()->bind(p_.context, p_.registers.data());
       p_.walker.pass_with(node_, group.values(), group.age);
       rows_.destroy<Tally>(group);
-    });
+    }
   }
 
   Partition& p_;
   const Node& node_;
   RowPool rows_;
   Index groups_;
+  std::vector<Row*> in_order_;  ///< As they were made, which is roughly how they lie in memory.
   Alarms<Window> ends_;
 };
 

@@ -51,7 +51,8 @@ def test_a_like_second_condition_shares_its_memory_but_not_its_node(explain):
 
 
 def test_alerts_from_many_rules_are_counted_on_every_worker_under_two_keys(explain):
-    detect = "when: [{{match: login, where: port == {}, as: l}}], then: [{{insert: alert, set: {{u: l.user, h: l.host}}}}]"
+    detect = "when: [{{match: login, where: port == {}, as: l}}], "
+    detect += "then: [{{insert: alert, set: {{u: l.user, h: l.host}}}}]"
     count = (
         "when: [{{aggregate: alert, by: [{}], last: 5m, compute: {{n: count()}}, as: g}}, {{test: g.n > 3}}]"
     )
@@ -89,7 +90,8 @@ def test_what_cannot_be_split_says_why(explain, rules, reason):
 
 
 def test_scans_are_marked(explain):
-    rule = "when: [{match: pay, as: p}, {aggregate: pay, where: user == p.user%s, last: 1m, compute: {n: count()}}]"
+    rule = "when: [{match: pay, as: p}, "
+    rule += "{aggregate: pay, where: user == p.user%s, last: 1m, compute: {n: count()}}]"
     assert "SCAN" not in explain(rule % "", format="text")
     assert "SCAN: amount > p.amount is tried on every stored fact" in explain(
         rule % " && amount > p.amount", format="text"

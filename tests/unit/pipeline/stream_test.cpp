@@ -137,8 +137,22 @@ TEST_P(Stream, ASenderFarBehindDoesNotHoldTheClock) {
   send(*behind, line("seen", 100, 1));
   send(*ahead, line("seen", 159, 2));
   EXPECT_EQ(take(), Seen{"ordered 1@100"});
+  wait(1);
+  EXPECT_EQ(take(), Seen{});
   send(*ahead, line("seen", 161, 3));
+  wait(0.3);
   EXPECT_EQ(take(), (Seen{"ordered 2@159", "ordered 3@161"}));
+}
+
+TEST_P(Stream, ASenderIsNotFarBehindBeforeItsBacklogHasHadItsTurn) {
+  const auto first = open({.reorder = 0});
+  const auto second = open({.reorder = 0});
+  send(*first, line("seen", 1, 1));
+  send(*second, line("seen", 1, 2));
+  send(*first, line("seen", 500, 3));
+  wait(0.1);
+  send(*second, line("seen", 2, 4) + line("seen", 500, 5));
+  EXPECT_EQ(take(), (Seen{"ordered 1@1", "ordered 2@1", "ordered 4@2", "ordered 3@500", "ordered 5@500"}));
 }
 
 TEST_P(Stream, OverlappingSilentConnectionsDoNotStopTheClock) {
