@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -29,8 +30,9 @@ class Arena {
   }
 
   /// Makes room for this much in one piece.
-  void reserve(std::size_t bytes) {
+  std::span<std::byte> reserve(std::size_t bytes) {
     if (bytes > static_cast<std::size_t>(end_ - next_)) grow(bytes);
+    return {next_, bytes};
   }
 
   /// Ends the life of all that was allocated.

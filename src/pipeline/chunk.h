@@ -22,8 +22,9 @@ struct SenderState {
   // The sequencer's.
   std::uint64_t lines = 0;
   Time newest = kNoTime;
-  Time last_heard = 0;         ///< The wall time of the last object with a usable time.
-  bool may_have_more = false;  ///< Its last read was so large that more is probably waiting.
+  Time last_heard = 0;   ///< The wall time of the last object with a usable time.
+  int unread_ticks = 0;  ///< For how many more ticks it may have input waiting.
+  Time last_held_back = kNoTime;
 };
 
 /// A message to the pipeline. Results depend on nothing but these and their order.
@@ -42,6 +43,7 @@ struct Chunk {
   Time now = 0;
   Duration advance = 0;
   Block block;
+  bool may_have_more = false;  ///< It is part of a read so large that more is probably waiting.
 
   // What parsing makes of the lines.
   std::uint32_t lines = 0;

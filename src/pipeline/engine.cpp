@@ -27,7 +27,9 @@ class FramingSender final : public Sender {
   }
 
   void send(std::string_view bytes, Time now) override {
+    constexpr std::size_t kLargeRead = std::size_t{16} << 10;
     now_ = now;
+    was_large_ = bytes.size() >= kLargeRead;
     for (std::size_t start = 0; start < bytes.size(); start += chunk_bytes_)
       submit(framer_.take(bytes.substr(start, chunk_bytes_)));
   }
@@ -38,13 +40,17 @@ class FramingSender final : public Sender {
 
  private:
   void submit(std::optional<Block> block) {
-    if (block) scheduler_.submit(message(Chunk::Kind::lines, state_, now_, std::move(*block)));
+    if (!block) return;
+    std::shared_ptr<Chunk> lines = message(Chunk::Kind::lines, state_, now_, std::move(*block));
+    lines->may_have_more = was_large_;
+    scheduler_.submit(std::move(lines));
   }
 
   Scheduler& scheduler_;
   std::shared_ptr<SenderState> state_;
   std::size_t chunk_bytes_;
   Time now_;
+  bool was_large_ = false;
   Framer framer_;
 };
 

@@ -10,8 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t kWriteAhead = 512;
-
 std::string shown(const Value& value) {
   constexpr std::size_t kMostShown = 60;
   std::string text;
@@ -47,8 +45,14 @@ void Ingest::parse(Chunk& chunk) {
   for (std::uint32_t worker = 0; worker < seat_.workers; ++worker) {
     const auto items = static_cast<std::size_t>(bytes * items_per_byte_[worker] * kMargin);
     if (items == 0) continue;
-    chunk.lanes[worker].items.reserve(items);
-    chunk.lanes[worker].arena.reserve(items * 2 * sizeof(Value));
+    Lane& lane = chunk.lanes[worker];
+    lane.items.reserve(items);
+    const std::span<std::byte> columns = lane.arena.reserve(items * 2 * sizeof(Value));
+    if (seat_.workers == 1) continue;
+    // Other cores have read this memory. Taking it back in one sweep costs far less than line by line.
+    std::memset(columns.data(), 0, columns.size());
+    lane.items.resize(items);
+    lane.items.clear();
   }
 
   chunk.lines = reader_.read(chunk.block.text, *this);
@@ -80,11 +84,10 @@ void Ingest::parse(Chunk& chunk) {
     const bool to_all = route.worker == Item::kEveryWorker;
     const std::span lanes = to_all ? std::span(chunk_->lanes) : std::span(&chunk_->lanes[route.worker], 1);
     const Value* const columns = copy_row(row, lanes.front().arena, true);
-    __builtin_prefetch(reinterpret_cast<const char*>(columns) + kWriteAhead, 1);
+
     for (Lane& lane : lanes) {
       Item& item = lane.items.emplace_back();
-      // This memory was last read by the lane's worker, and must come back from its core.
-      __builtin_prefetch(reinterpret_cast<const char*>(&item) + kWriteAhead, 1);
+
       item.columns = columns;
       item.time = own_time;
       item.port = id;

@@ -66,32 +66,50 @@ void Scheduler::flush() {
   if (error_) std::rethrow_exception(error_);
 }
 
-bool Scheduler::room_for(const SenderState& sender) const {
+bool Scheduler::has_queue_room() const {
   constexpr std::size_t kQueuedPerWorker = std::size_t{1} << 20;
-  return error_ ||
-         (queued_bytes_ < kQueuedPerWorker * options_.workers && !sequencer_.is_too_far_ahead(sender));
+  return error_ || queued_bytes_ < kQueuedPerWorker * options_.workers;
+}
+
+bool Scheduler::room_for(const SenderState& sender) const {
+  return has_queue_room() && (error_ || !sequencer_.is_too_far_ahead(sender));
 }
 
 bool Scheduler::has_room(SenderState& sender, std::function<void()> resume) {
   const Lock lock(mutex_);
   if (room_for(sender)) return true;
   sender.held_back_until = kNever;
-  held_back_[&sender] = std::move(resume);
+  const auto [place, is_new] = held_back_places_.try_emplace(&sender);
+  if (is_new) place->second = held_back_.insert(held_back_.end(), {&sender});
+  place->second->resume = std::move(resume);
   return false;
 }
 
 void Scheduler::forget(SenderState& sender) {
   const Lock lock(mutex_);
-  if (held_back_.erase(&sender) > 0) sender.held_back_until = latest_wall_time_;
+  if (const auto place = held_back_places_.extract(&sender)) {
+    held_back_.erase(place.mapped());
+    sender.held_back_until = latest_wall_time_;
+  }
 }
 
+/// In turn, and while there is work only a few: if all were let go at once, most would just be held back
+/// again.
 void Scheduler::resume_senders() {
-  std::erase_if(held_back_, [&](const auto& held) {
-    if (!room_for(*held.first)) return false;
-    held.first->held_back_until = latest_wall_time_;
-    held.second();
-    return true;
-  });
+  constexpr std::size_t kFew = 4;
+  if (!has_queue_room()) return;
+  std::size_t wanted = slots_.empty() || error_ ? held_back_.size() : kFew;
+  for (auto held = held_back_.begin(); held != held_back_.end() && wanted > 0;) {
+    if (!room_for(*held->sender)) {
+      ++held;
+      continue;
+    }
+    --wanted;
+    held->sender->held_back_until = latest_wall_time_;
+    held->resume();
+    held_back_places_.erase(held->sender);
+    held = held_back_.erase(held);
+  }
 }
 
 void Scheduler::work(std::uint32_t worker) {

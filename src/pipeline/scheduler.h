@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <exception>
+#include <list>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -50,6 +51,10 @@ class Scheduler {
     std::size_t stage = 0;
     std::uint32_t shards_done = 0;
   };
+  struct HeldBack {
+    SenderState* sender;
+    std::function<void()> resume;
+  };
   struct ShardTurn {
     std::uint64_t next_round = 0;
     bool is_taken = false;
@@ -68,6 +73,7 @@ class Scheduler {
   Flight* ready_flight(std::size_t stage, std::uint32_t owner);
   bool may_parse() const;
   bool is_idle() const { return slots_.empty() && flights_.empty() && !is_sequencing_; }
+  bool has_queue_room() const;
   bool room_for(const SenderState& sender) const;
   void resume_senders();
   void wake_others();
@@ -96,7 +102,8 @@ class Scheduler {
   std::deque<Flight> flights_;
   std::uint64_t first_flight_ = 0;
   std::vector<std::vector<ShardTurn>> turns_;  ///< By stage, then by worker.
-  std::map<SenderState*, std::function<void()>> held_back_;
+  std::list<HeldBack> held_back_;              ///< Oldest first.
+  std::map<SenderState*, std::list<HeldBack>::iterator> held_back_places_;
 
   std::vector<Duration> busy_;
   Duration serial_busy_ = 0;

@@ -32,7 +32,6 @@ class StreamOrder final : public Order {
   }
 
   void admit(const std::shared_ptr<Chunk>& chunk) override {
-    constexpr std::size_t kLargeRead = std::size_t{16} << 10;
     SenderState& sender = *chunk->sender;
     Time newest = sender.newest;
     const Time first = place_untimed(*chunk);
@@ -43,7 +42,7 @@ class StreamOrder final : public Order {
       return rounds_.add({chunk, 0, chunk->objects()});
     }
     // Run by run, so that what is late does not depend on where the network split the bytes.
-    sender.may_have_more = true;
+    Watermarks::expect_more(sender, true);
     for (Run run{chunk, 0, 0}; run.end < chunk->objects();) {
       run.begin = run.end;
       run.end = chunk->is_ascending ? chunk->objects() : end_of_run(*chunk, run.begin);
@@ -53,7 +52,7 @@ class StreamOrder final : public Order {
       watermarks_.heard(sender, chunk->now);
       advance(watermarks_.lowest());
     }
-    sender.may_have_more = chunk->block.text.size() >= kLargeRead;
+    Watermarks::expect_more(sender, chunk->may_have_more);
     advance(watermarks_.lowest());
     if (held_bytes_ > hold_bytes_) make_room(chunk->now);
   }

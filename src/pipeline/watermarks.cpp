@@ -7,8 +7,9 @@ namespace {
 
 /// A sender further behind the highest watermark than this holds the clock only while it has input waiting.
 constexpr Duration kFarBehind = kMinute;
-/// How long input is presumed to be waiting after a large read, and after a sender opens.
-constexpr Duration kAfterLargeRead = 100 * kMillisecond;
+/// By this many ticks, a sender that had input waiting has had its turn to be read.
+constexpr int kTicksPerTurn = 3;
+/// How long a sender that has just opened is given to send something.
 constexpr Duration kAfterOpening = kSecond;
 
 Time watermark_at(const SenderState& sender, Time now) {
@@ -19,13 +20,17 @@ Time watermark_at(const SenderState& sender, Time now) {
 
 void Watermarks::open(SenderState& sender, Time now) {
   longest_reorder_ = std::max(longest_reorder_, sender.options.reorder);
-  sender.may_have_more = true;
+  expect_more(sender, true);
   // Opening is not activity, or health checks would keep a dead stream from falling quiet.
   sender.last_heard = now;
   if (sender.options.idle == kNever) all_quiet_at_ = kNever;
   // Not the clock itself: then a run of overlapping silent connections would hold it for ever.
   sender.watermark = lowest(false);
   active_.emplace(sender.watermark, &sender);
+}
+
+void Watermarks::expect_more(SenderState& sender, bool more) {
+  sender.unread_ticks = more ? kTicksPerTurn : 0;
 }
 
 void Watermarks::close(SenderState& sender) { active_.erase({sender.watermark, &sender}); }
@@ -51,7 +56,7 @@ Time Watermarks::lowest(bool with_silent) const {
   for (const auto& [watermark, sender] : active_) {
     if (!with_silent && sender->newest == kNoTime) continue;
     const bool has_unread =
-        sender->may_have_more || sender->held_back_until.load(std::memory_order_relaxed) == kNever;
+        sender->unread_ticks > 0 || sender->held_back_until.load(std::memory_order_relaxed) == kNever;
     if (has_unread || watermark >= after(highest_at_ticks_.front(), -kFarBehind)) return watermark;
   }
   return highest_;
@@ -62,12 +67,15 @@ Time Watermarks::tick(Time clock, Time now) {
   std::vector<SenderState*> quiet;
   std::vector<SenderState*> capped;
   for (const auto& [watermark, sender] : active_) {
-    const Time held_back = std::min(sender->held_back_until.load(std::memory_order_relaxed), now);
-    if (held_back > sender->last_heard) note_activity(*sender, held_back);
+    const Time held_back = sender->held_back_until.load(std::memory_order_relaxed);
+    if (std::exchange(sender->last_held_back, held_back) != held_back || held_back == kNever) {
+      expect_more(*sender, true);
+      note_activity(*sender, std::max(now, held_back == kNever ? now : held_back));
+    }
     const Duration silence = now - sender->last_heard;
-    if (silence >= (sender->newest == kNoTime ? kAfterOpening : kAfterLargeRead))
-      sender->may_have_more = false;
-    if (silence >= sender->options.idle) {
+    if (sender->unread_ticks > 0 && (sender->newest != kNoTime || silence >= kAfterOpening))
+      --sender->unread_ticks;
+    if (silence >= sender->options.idle && (sender->unread_ticks == 0 || sender->newest == kNoTime)) {
       quiet.push_back(sender);
     } else if (sender->newest != kNoTime && watermark_at(*sender, now) > watermark) {
       capped.push_back(sender);

@@ -18,6 +18,9 @@ class Watermarks {
   /// The sender has sent a usable time, and its `newest` is up to date.
   void heard(SenderState& sender, Time now);
 
+  /// Says whether its last read may have left input waiting.
+  static void expect_more(SenderState& sender, bool more);
+
   /// The lowest watermark that holds the clock; if none does, the highest there has been.
   Time lowest() const { return lowest(true); }
 

@@ -24,7 +24,7 @@ void Index::vacate(Bucket& bucket) {
   if (--used_ < capacity_ / 16 && capacity_ > kWorthShrinking) resize(capacity_ / 4);
 }
 
-void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 5)); }
+void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 8)); }
 
 void Index::resize(std::size_t capacity) {
   const std::span<const Bucket> old(buckets_, used_ == 0 ? 0 : capacity_);

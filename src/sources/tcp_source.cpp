@@ -98,6 +98,8 @@ class TcpSource final : public Source {
     const auto found = connections_.find(id);
     if (found == connections_.end()) return;
     Connection& connection = found->second;
+    // Before the read, or a thousand connections could each add one past the limit.
+    if (!connection.sender->has_room([this, id] { read_soon(id); })) return;
 
     ErrorCode error;
     const std::size_t size = connection.socket.read_some(asio::buffer(buffer_), error);
@@ -116,7 +118,7 @@ class TcpSource final : public Source {
       }
       connection.drain_bytes -= size;
     }
-    if (connection.sender->has_room([this, id] { read_soon(id); })) wait(id, connection);
+    wait(id, connection);
   }
 
   void warn(const Connection& connection, std::string_view cause) {
