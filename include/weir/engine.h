@@ -16,6 +16,8 @@ namespace weir {
 
 inline constexpr std::size_t kMaxLineBytes = std::size_t{4} << 20;
 inline constexpr std::size_t kMaxDepth = 128;
+/// The most rejects that one confirmation carries.
+inline constexpr std::size_t kMaxConfirmedRejects = 100;
 
 struct EngineOptions {
   enum class Input : std::uint8_t {
@@ -31,6 +33,11 @@ struct EngineOptions {
   std::size_t chunk_bytes = std::size_t{128} << 10;  ///< How much a worker parses at once.
   /// How much input may wait for order. Past it, the oldest is released early.
   std::size_t hold_bytes = std::size_t{1} << 30;
+  /// How much the rules may keep, or 0 for no limit. At the limit, on streams, the rule that holds most sheds
+  /// its oldest events and waits, and new entity keys are refused; with files the engine stops with
+  /// OutOfMemory.
+  std::size_t memory_bytes = 0;
+  bool report_ceased = false;  ///< Fills Records::ceased.
 };
 
 struct SenderOptions {
@@ -39,10 +46,17 @@ struct SenderOptions {
   Duration reorder = kSecond;  ///< Counts as 0 if the rules name no `time`.
   Duration idle = kSecond;     ///< Or kNever.
   Duration future = 5 * kMinute;
+  bool confirms = false;  ///< Whether Sender::confirm will be called, so that rejects are kept for it.
 };
 
 /// With Input::sorted_files, an object was older than one before it. The engine has stopped.
 class OutOfOrder : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// With Input::sorted_files, the rules needed more than EngineOptions::memory_bytes. The engine has stopped.
+class OutOfMemory : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -60,6 +74,12 @@ class Sender {
   /// there is, unless the sender is destroyed first. Until then the sender does not count as quiet.
   /// `resume` must be quick and must not call the engine.
   [[nodiscard]] virtual bool has_room(std::function<void()> resume) = 0;
+
+  /// Ends any unfinished line. Once all that was sent is processed or held for order, a worker thread calls
+  /// `done` with the rejects since the last confirmation, their lines counted from 1 since then too. It does
+  /// so even if the sender is gone, but not if the engine stops first. `done` must not call the engine.
+  using Confirmation = std::function<void(std::vector<Reject> first_rejects, std::uint64_t rejects)>;
+  virtual void confirm(Confirmation done) = 0;
 };
 
 /// Runs a rule set on its own worker threads. It reads no clock for its results, and opens no file or socket.
@@ -82,6 +102,10 @@ class Engine {
   /// copy. The reader should not wait for input. Returns when all is read; throws as `flush` does, and what
   /// the reader throws.
   void read(SenderOptions options, const Reader& reader);
+
+  /// As `open`, for the content of an entity type: each object is written as one, whatever the `where` of any
+  /// type says, and has no time. The type must be among those given to Rules::load as tables.
+  std::unique_ptr<Sender> open_table(std::string_view type, SenderOptions options, Time now);
 
   /// Tells the wall clock, so that quiet streams move on. Call it every few milliseconds, from the thread
   /// that sends and only when that thread has had the chance to read what is waiting.

@@ -15,12 +15,23 @@ struct Record {
   std::uint32_t rule = 0;  ///< Index into Rules::names().
   /// The sinks named by `to`, or none for all. Lives as long as the Rules.
   const std::vector<std::string>* to = nullptr;
+  /// Of a state rule: the same for all records of one match, `cleared` ones too, in any run. Else 0.
+  std::uint64_t match = 0;
+  bool cleared = false;
+};
+
+/// A state rule's match that had fired has ceased to hold, whether or not the rule has a `clear`.
+struct Ceased {
+  std::uint32_t rule = 0;
+  std::uint64_t match = 0;
+  std::size_t records_before = 0;  ///< Its place among Records::records.
 };
 
 /// Records in the order of the procedure.
 struct Records {
   std::string text;  ///< JSON lines.
   std::vector<Record> records;
+  std::vector<Ceased> ceased;  ///< With EngineOptions::report_ceased. There may then be no records.
   /// The wall time at which the input, or the tick, that released them was handed in.
   Time read_at = 0;
 };

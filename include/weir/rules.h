@@ -16,7 +16,9 @@ struct Network;
 class Rules {
  public:
   /// Compiles files, and the `*.yaml` and `*.yml` of folders. Throws LoadError with every error found.
-  static Rules load(const std::vector<std::filesystem::path>& paths);
+  /// `tables` names the entity types that Engine::open_table will fill; one that is no such type is ignored.
+  static Rules load(const std::vector<std::filesystem::path>& paths,
+                    const std::vector<std::string>& tables = {});
   /// Compiles the text of one rule file, which diagnostics call `name`. Throws LoadError.
   static Rules parse(std::string text, std::string name = "rules");
   explicit Rules(CheckedRules checked);

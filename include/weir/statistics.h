@@ -15,6 +15,7 @@ struct RuleStatistics {
   std::uint64_t errors = 0;
   std::uint64_t suppressed = 0;  ///< Matches that `suppress` dropped.
   std::uint64_t late_skips = 0;  ///< Events that came too late for one of its windows.
+  std::uint64_t shed = 0;        ///< Events and waits dropped at the memory limit.
   std::uint64_t open_waits = 0;
   std::uint64_t state_bytes = 0;  ///< A memory that rules share counts for each of them.
 };
@@ -34,6 +35,8 @@ struct Statistics {
   std::vector<Duration> worker_busy;
   Duration serial_busy = 0;        ///< The part of all busy time that only one worker at a time can do.
   std::uint64_t stale_writes = 0;  ///< Entity writes ignored for being older than what was stored.
+  std::uint64_t refused_keys = 0;  ///< New entities refused at the memory limit.
+  std::uint64_t state_bytes = 0;   ///< What counts toward that limit.
   std::uint64_t held_bytes = 0;    ///< Input that waits for order.
   Time clock = kNoTime;
   std::vector<std::string> unseen_fields;  ///< Paths that rules read and no object has had.

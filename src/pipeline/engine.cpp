@@ -36,6 +36,8 @@ class FramingSender final : public Sender {
     return scheduler_.has_room(*state_, std::move(resume));
   }
 
+  void confirm(Confirmation /*done*/) override { throw std::logic_error("not built yet"); }
+
  private:
   void submit(std::optional<Block> block) {
     if (block) scheduler_.submit(message(Chunk::Kind::lines, state_, now_, std::move(*block)));

@@ -5,7 +5,10 @@
 
 namespace weir {
 
-Rules Rules::load(const std::vector<std::filesystem::path>& paths) { return Rules(check_rule_files(paths)); }
+Rules Rules::load(const std::vector<std::filesystem::path>& paths,
+                  const std::vector<std::string>& /*tables*/) {
+  return Rules(check_rule_files(paths));
+}
 
 Rules Rules::parse(std::string text, std::string name) {
   return Rules(check_rule_text(std::move(text), std::move(name)));
