@@ -15,7 +15,8 @@ struct Record {
   std::uint32_t rule = 0;  ///< Index into Rules::names().
   /// The sinks named by `to`, or none for all. Lives as long as the Rules.
   const std::vector<std::string>* to = nullptr;
-  /// Of a state rule: the same for all records of one match, `cleared` ones too, in any run. Else 0.
+  /// With EngineOptions::report_ceased, of a state rule: the same for all records of one match, `cleared`
+  /// ones too, in any run. Else 0.
   std::uint64_t match = 0;
   bool cleared = false;
 };

@@ -59,7 +59,8 @@ void check_type(const TypeDefinition& written, CheckContext& context) {
        .fields = written.fields});
 }
 
-CheckedRules check_files(std::vector<YamlFile> files, Diagnostics& diagnostics) {
+CheckedRules check_files(std::vector<YamlFile> files, Diagnostics& diagnostics,
+                         const std::vector<std::string>& tables = {}) {
   const RuleSetDefinition written = load_rule_set(std::move(files), diagnostics);
   refuse_repeated_names(written.vars, "var", diagnostics);
   refuse_repeated_names(written.types, "type", diagnostics);
@@ -71,6 +72,10 @@ CheckedRules check_files(std::vector<YamlFile> files, Diagnostics& diagnostics) 
   for (const RuleDefinition& rule : written.rules) check_rule(rule, context);
   check_derived_types(context);
   diagnostics.throw_if_errors();
+  for (Type& type : context.checked.types) {
+    const bool is_table = type.is_entity && !type.stratum && std::ranges::count(tables, type.name) > 0;
+    if (is_table && !type.where) type.where = make_constant(Value::of_bool(false));
+  }
   warn_about_suspect_rules(context);
   context.checked.warnings = diagnostics.take_warnings();
   return std::move(context.checked);
@@ -102,12 +107,13 @@ bool needs_clock(const Rule& rule) {
 
 }  // namespace
 
-CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths) {
+CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths,
+                              const std::vector<std::string>& tables) {
   Diagnostics diagnostics;
   std::vector<YamlFile> files;
   for (const auto& path : list_rule_files(paths, diagnostics))
     files.push_back(YamlFile::load(path, diagnostics));
-  return check_files(std::move(files), diagnostics);
+  return check_files(std::move(files), diagnostics, tables);
 }
 
 CheckedRules check_rule_text(std::string text, std::string name) {

@@ -9,7 +9,9 @@
 namespace weir {
 
 /// Reads and checks files and folders as one rule set. Throws LoadError with every error found.
-CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths);
+/// An entity type among `tables` that has no `where` gets one that no object satisfies.
+CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths,
+                              const std::vector<std::string>& tables = {});
 /// The same for the text of one file.
 CheckedRules check_rule_text(std::string text, std::string name);
 

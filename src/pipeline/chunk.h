@@ -12,8 +12,16 @@ namespace weir {
 
 /// What the pipeline knows of a sender.
 struct SenderState {
+  /// What has happened since its last confirmation.
+  struct Unconfirmed {
+    std::uint64_t lines_before = 0;
+    std::uint64_t rejects = 0;
+    std::vector<Reject> first_rejects;
+  };
+
   SenderOptions options;
-  std::uint64_t number = 0;  ///< Senders are numbered as they open.
+  std::optional<TypeId> table;  ///< The type whose content it sends.
+  std::uint64_t number = 0;     ///< Senders are numbered as they open.
 
   /// kNever while it is held back, and afterwards the wall time when that ended.
   std::atomic<Time> held_back_until{kNoTime};
@@ -21,6 +29,7 @@ struct SenderState {
 
   // The sequencer's.
   std::uint64_t lines = 0;
+  Unconfirmed unconfirmed;
   Time newest = kNoTime;
   Time last_heard = 0;         ///< The wall time of the last object with a usable time.
   bool may_have_more = false;  ///< Its last read was so large that more is probably waiting.
@@ -28,7 +37,7 @@ struct SenderState {
 
 /// A message to the pipeline. Results depend on nothing but these and their order.
 struct Chunk {
-  enum class Kind : std::uint8_t { open, lines, close, tick, finish };
+  enum class Kind : std::uint8_t { open, lines, confirm, close, tick, finish };
 
   struct BadLine {
     std::uint32_t line = 0;
@@ -42,6 +51,7 @@ struct Chunk {
   Time now = 0;
   Duration advance = 0;
   Block block;
+  Sender::Confirmation confirmation;
 
   // What parsing makes of the lines.
   std::uint32_t lines = 0;
@@ -74,6 +84,7 @@ struct Round {
   std::vector<std::shared_ptr<const Chunk>> chunks;  ///< Those that the batch points into.
   std::vector<std::shared_ptr<const Chunk>> with_stateless_records;
   std::vector<Reject> rejects;
+  std::vector<std::function<void()>> confirmations;
   Time read_at = kNever;
 
   std::vector<std::vector<Journal>> journals;  ///< By stage, then by worker.

@@ -36,7 +36,12 @@ class FramingSender final : public Sender {
     return scheduler_.has_room(*state_, std::move(resume));
   }
 
-  void confirm(Confirmation /*done*/) override { throw std::logic_error("not built yet"); }
+  void confirm(Confirmation done) override {
+    submit(framer_.finish());
+    std::shared_ptr<Chunk> request = message(Chunk::Kind::confirm, state_, now_);
+    request->confirmation = std::move(done);
+    scheduler_.submit(std::move(request));
+  }
 
  private:
   void submit(std::optional<Block> block) {
@@ -68,9 +73,11 @@ class Engine::Pipeline {
         options(validated(engine_options)),
         scheduler(rules.network(), options, output) {}
 
-  std::shared_ptr<SenderState> open(SenderOptions sender_options, Time now) {
+  std::shared_ptr<SenderState> open(SenderOptions sender_options, Time now,
+                                    std::optional<TypeId> table = {}) {
     auto sender = std::make_shared<SenderState>();
     sender->options = std::move(sender_options);
+    sender->table = table;
     sender->number = senders_++;
     scheduler.submit(message(Chunk::Kind::open, sender, now));
     return sender;
@@ -91,6 +98,16 @@ Engine::~Engine() = default;
 
 std::unique_ptr<Sender> Engine::open(SenderOptions options, Time now) {
   return std::make_unique<FramingSender>(pipeline_->scheduler, pipeline_->open(std::move(options), now),
+                                         pipeline_->options.chunk_bytes, now);
+}
+
+std::unique_ptr<Sender> Engine::open_table(std::string_view type, SenderOptions options, Time now) {
+  const std::vector<Type>& types = pipeline_->rules.checked().types;
+  const auto found = std::ranges::find(types, type, &Type::name);
+  if (found == types.end() || !found->is_entity || !found->where)
+    throw std::invalid_argument("'" + std::string(type) + "' is no entity type that a table can fill");
+  return std::make_unique<FramingSender>(pipeline_->scheduler,
+                                         pipeline_->open(std::move(options), now, found - types.begin()),
                                          pipeline_->options.chunk_bytes, now);
 }
 

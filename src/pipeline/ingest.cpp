@@ -59,6 +59,8 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   scratch_.reset();
   slots[network_.time_slot] = {};
   context_.fact = slots;
+  if (chunk.sender->table) [[unlikely]]
+    return table_row(line, slots, *chunk.sender->table);
   matcher_.match(context_);
   for (const std::uint32_t filter : matcher_.failed_with_error())
     charge_errors(network_.input.targets[filter], 1);
@@ -92,6 +94,22 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
     route_to_port(network_, port, context_, chunk.arena, seat_, object, chunk.items);
     if (context_.errors != 0) [[unlikely]]
       charge_errors(port, std::exchange(context_.errors, 0));
+  }
+}
+
+void Ingest::table_row(const ObjectReader::Line& line, const Value* slots, TypeId type) {
+  Chunk& chunk = *chunk_;
+  const auto object = static_cast<std::uint32_t>(chunk.arrivals.size());
+  chunk.arrivals.push_back(
+      {.time = chunk.now, .first_item = static_cast<std::uint32_t>(chunk.items.size()), .line = line.number});
+  chunk.is_ascending = false;
+  if (has_null_key(type, slots)) return void(diagnose(line, slots, {&type, 1}, kNoTime));
+  // Writes are the last of the ports.
+  for (auto port = static_cast<PortId>(network_.ports.size());
+       port-- > 0 && network_.ports[port].kind == Port::Kind::write;) {
+    if (network_.ports[port].type != type) continue;
+    route_to_port(network_, port, context_, chunk.arena, seat_, object, chunk.items);
+    charge_errors(port, std::exchange(context_.errors, 0));
   }
 }
 

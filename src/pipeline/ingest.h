@@ -32,6 +32,7 @@ class Ingest final : ObjectReader::Visitor {
   void object(const ObjectReader::Line& line, Value* slots) override;
   void reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) override;
 
+  void table_row(const ObjectReader::Line& line, const Value* slots, TypeId type);
   Faults diagnose(const ObjectReader::Line& line, const Value* slots, std::span<const std::uint32_t> types,
                   Time time);
   bool has_null_key(TypeId type, const Value* slots) const;

@@ -22,7 +22,8 @@ class RecordCollector {
     place_ = std::exchange(origin_, origin) == origin ? place_ + 1 : 0;
     const std::size_t offset = records.text.size();
     records.text.append(*record.text, record.offset, record.size);
-    records.records.push_back({offset, record.size, record.rule, &record.action->to});
+    records.records.push_back(
+        {offset, record.size, record.rule, &record.action->to, record.match, record.cleared});
 
     std::uint64_t id = digest_of(record.digest, cause, place_);
     char* const digits = &records.text[offset + record.id_offset];
@@ -60,11 +61,17 @@ void publish(const Round& round, const Network& network, Output& output) {
       collector.add(*report, report->turn->step->root);
       continue;
     }
+    if (report->kind == Effect::Kind::ceased) {
+      collector.records.ceased.push_back({report->rule, report->match, collector.records.records.size()});
+      continue;
+    }
     std::vector<std::string> names;
     for (const RuleId rule : report->rules) names.push_back(network.rules.rules[rule].name);
     output.runaway(names);
   }
-  if (!collector.records.records.empty()) output.records(std::move(collector.records));
+  if (!collector.records.records.empty() || !collector.records.ceased.empty())
+    output.records(std::move(collector.records));
+  for (const auto& confirm : round.confirmations) confirm();
 }
 
 }  // namespace weir

@@ -5,9 +5,8 @@
 
 namespace weir {
 
-Rules Rules::load(const std::vector<std::filesystem::path>& paths,
-                  const std::vector<std::string>& /*tables*/) {
-  return Rules(check_rule_files(paths));
+Rules Rules::load(const std::vector<std::filesystem::path>& paths, const std::vector<std::string>& tables) {
+  return Rules(check_rule_files(paths, tables));
 }
 
 Rules Rules::parse(std::string text, std::string name) {

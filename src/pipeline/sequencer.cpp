@@ -37,6 +37,14 @@ void Sequencer::take(const std::shared_ptr<Chunk>& chunk) {
       return order_->open(*chunk->sender, chunk->now);
     case Chunk::Kind::lines:
       return take_lines(chunk);
+    case Chunk::Kind::confirm: {
+      auto since = std::exchange(chunk->sender->unconfirmed, {.lines_before = chunk->sender->lines});
+      rounds_.current().confirmations.emplace_back(
+          [done = std::move(chunk->confirmation), since = std::move(since)]() mutable {
+            done(std::move(since.first_rejects), since.rejects);
+          });
+      return;
+    }
     case Chunk::Kind::close:
       return order_->close(*chunk->sender);
     case Chunk::Kind::tick:
@@ -89,6 +97,11 @@ void Sequencer::reject(const Chunk& chunk, const Chunk::BadLine& bad) {
       bad.reason == RejectReason::too_long ? bad.text.substr(0, kStartOfLongLine) : bad.text;
   rounds_.current().rejects.push_back({sender.source, sender.name, chunk.lines_before + bad.line + 1,
                                        bad.reason, bad.cause, std::string(text)});
+  SenderState::Unconfirmed& unconfirmed = chunk.sender->unconfirmed;
+  if (sender.confirms && ++unconfirmed.rejects <= kMaxConfirmedRejects) {
+    unconfirmed.first_rejects.push_back(rounds_.current().rejects.back());
+    unconfirmed.first_rejects.back().line -= unconfirmed.lines_before;
+  }
 }
 
 bool Sequencer::is_too_far_ahead(const SenderState& sender) const {

@@ -16,15 +16,24 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   }
   // Rounds leave through their last stage, so there is one even if it has no rules.
   if (used.empty()) used.insert(network.plan.stages);
+  budget_.limit = options.memory_bytes;
+  budget_.sheds = options.input == EngineOptions::Input::streams;
+  budget_.heaviest = std::vector<std::atomic<std::uint64_t>>(used.size() * options.workers);
   for (const std::uint32_t stage : used) stages_.push_back({make_shards(stage, options)});
 }
 
-Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& options) const {
+Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& options) {
   const bool may_be_late = options.input == EngineOptions::Input::streams && network_.has_time();
   Shards shards;
   for (std::uint32_t worker = 0; worker < options.workers; ++worker) {
-    shards.push_back(std::make_unique<Shard>(
-        network_, alpha_, ShardOptions{stage, {worker, options.workers}, options.cascade, may_be_late}));
+    shards.push_back(std::make_unique<Shard>(network_, alpha_,
+                                             ShardOptions{stage,
+                                                          {worker, options.workers},
+                                                          options.cascade,
+                                                          may_be_late,
+                                                          options.report_ceased,
+                                                          stage == Plan::kStatelessStage ? nullptr : &budget_,
+                                                          stages_.size() * options.workers + worker}));
   }
   return shards;
 }
@@ -62,6 +71,7 @@ void Stages::add_statistics(Statistics& statistics) const {
   for (const Stage& stage : stages_) {
     for (const auto& shard : stage.shards) shard->add_statistics(statistics);
   }
+  statistics.state_bytes = budget_.used;
   std::set<std::string> unseen;
   for (std::size_t field = 0; field < network_.input_fields.size(); ++field) {
     const std::string& path = network_.input_fields[field].path;

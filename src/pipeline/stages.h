@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pipeline/ingest.h"
+#include "rete/memory_limit.h"
 
 namespace weir {
 
@@ -34,10 +35,11 @@ class Stages {
     StageMerger merger;
   };
 
-  Shards make_shards(std::uint32_t stage, const EngineOptions& options) const;
+  Shards make_shards(std::uint32_t stage, const EngineOptions& options);
 
   const Network& network_;
   AlphaNetworks alpha_;
+  MemoryBudget budget_;
   std::vector<std::unique_ptr<Ingest>> ingests_;
   Shards stateless_;  ///< On a stream these run as a chunk is parsed, and are no stage of a round.
   std::vector<Stage> stages_;

@@ -46,6 +46,11 @@ void Actions::run(const Activation& activation) {
       change_entity(action);
     }
   }
+  if (activation.clears && partition_.options.reports_ceased) {
+    Effect& ceased = partition_.chronicle.add(Effect::Kind::ceased);
+    ceased.rule = terminal.id;
+    ceased.match = activation.identity;
+  }
   if (context_.errors != 0)
     partition_.rule_counters[terminal.id].errors.add(std::exchange(context_.errors, 0));
 }
@@ -61,6 +66,8 @@ void Actions::emit(const Activation& activation, const CompiledAction& action) {
   Effect& record = partition_.chronicle.add(Effect::Kind::record);
   record.rule = terminal.id;
   record.action = action.action;
+  record.match = activation.identity;
+  record.cleared = activation.clears;
   record.text = &text;
   record.offset = text.size();
   text.append(terminal.record_start).append(time_text_);

@@ -14,6 +14,8 @@ Agenda::Agenda(Partition& partition)
     suppressions_[node.id] = std::make_unique<ExpiringKeys>(partition.timers, width, width,
                                                             node.terminal->rule->suppress->duration,
                                                             partition.node_counters[node.id].bytes);
+    partition.memory_limit.add({&partition.node_counters[node.id].bytes, node.rules,
+                                [&keys = *suppressions_[node.id]] { return keys.drop_oldest(); }});
   }
 }
 

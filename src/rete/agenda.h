@@ -21,6 +21,7 @@ struct Activation
   std::uint32_t cascade = kNoId;
   /// A state rule's match owns its activation, and gives it values at its turn. The agenda owns the others.
   Match* match = nullptr;
+  std::uint64_t identity = 0;  ///< See Record::match.
   Ages ages;
   /// Orders clears of equal ages, which a `by` that reads an earlier aggregate can give: the first fired
   /// first.

@@ -130,6 +130,29 @@ void Entities::remove(TableId id, const Value* key) {
 }
 
 void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
+  if (old == nullptr && partition_.memory_limit.is_full()) [[unlikely]]
+    return refuse(table, columns, hash, age);
+  put(table, old, columns, hash, own_time, age);
+}
+
+/// It is stored for a moment, so that every `not` that it would block hears of it.
+void Entities::refuse(Table& table, const Value* columns, KeyHash hash, Age age) {
+  Partition& p = partition_;
+  p.refused_keys.add();
+  const Time until = after(p.context.now, table.spec.ttl.value_or(kNever));
+  table.primary.losses().note(hash, until);
+  if (!table.followed) return;
+  Row& row = put(table, nullptr, columns, hash, p.context.now, age);
+  for_each_row(row, [&](Row& member) {
+    Store& holder = *p.stores[links(member).store];
+    holder.losses().note(holder.index().hash_of(member.values()), until);
+    p.tokens.await_recovery(holder);
+  });
+  detach(table, row);
+  dispose(table, row);
+}
+
+Row& Entities::put(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
   Store& primary = table.primary;
   Row* row = old;
   if (old != nullptr && !table.followed) {
@@ -145,9 +168,10 @@ void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash,
       if (old != nullptr) dispose(table, *old);
     }
   }
-  if (!table.spec.ttl) return;
+  if (!table.spec.ttl) return *row;
   table.expiries.cancel(links(*row).alarm);
   links(*row).alarm = table.expiries.set(*row, after(partition_.context.now, *table.spec.ttl));
+  return *row;
 }
 
 void Entities::index(Table& table, Row& row) {

@@ -30,6 +30,8 @@ class Entities {
   struct Table;
 
   void write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age);
+  Row& put(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age);
+  void refuse(Table& table, const Value* columns, KeyHash hash, Age age);
   void remove(Table& table, Row* old, const Value* key, Time own_time);
   void index(Table& table, Row& row);
   /// A row leaves in two parts, and its successor comes between them, so that a rewritten blocker never

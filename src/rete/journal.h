@@ -34,7 +34,7 @@ struct Turn {
 };
 
 struct Effect {
-  enum class Kind : std::uint8_t { record, insert, stamp, runaway };
+  enum class Kind : std::uint8_t { record, insert, stamp, runaway, ceased };
   /// The priority of the turn in which a step's own facts get their stamp.
   static constexpr std::int64_t kArrival = std::numeric_limits<std::int64_t>::min();
 
@@ -44,6 +44,8 @@ struct Effect {
   /// Its order in its stage and batch: first within its journal, and after the merge among all.
   std::uint32_t place = 0;
   RuleId rule = 0;
+  std::uint64_t match = 0;  ///< See Record::match.
+  bool cleared = false;
 
   // A record.
   const Action* action = nullptr;

@@ -1,9 +1,22 @@
 #include "rete/matches.h"
 
+#include "core/json.h"
 #include "core/time_text.h"
 #include "rete/partition.h"
 
 namespace weir {
+
+namespace {
+
+/// Of the plain spelling, which 7 and '7' share.
+std::uint64_t identity_digest(const Terminal& terminal, const Row& identity) {
+  std::string text = terminal.rule->name;
+  for (const Value& part : std::span(identity.values(), terminal.identity.size()))
+    write_plain(part, text += '\0');
+  return XXH3_64bits(text.data(), text.size()) | 1;
+}
+
+}  // namespace
 
 struct Matches::Identities {
   Identities(Partition& partition, const Node& node)
@@ -88,7 +101,7 @@ void Matches::cease(Match& match) {
   const Node& node = *match.pending.node;
   Identities& identities = *identities_[node.id];
   identities.alarms.cancel(match.alarm);
-  if (match.last_firing && !node.terminal->clear.empty()) {
+  if (match.last_firing && (!node.terminal->clear.empty() || partition_.options.reports_ceased)) {
     match.last_firing->clears = true;
     partition_.agenda.add(*match.last_firing.release());
   }
@@ -146,9 +159,10 @@ void Matches::take_turn(Match& match) {
   if (!p.agenda.admit(match.pending)) return;
   std::unique_ptr<Activation> firing = p.agenda.capture(node, match.pending.ages.view());
   firing->cascade = match.pending.cascade;
+  if (p.options.reports_ceased) firing->identity = identity_digest(*node.terminal, Row::of(match));
   // The actions may end the match, but it stays until the step next settles.
   p.agenda.fire(*firing);
-  if (!node.terminal->clear.empty() || node.terminal->rule->each_update)
+  if (!node.terminal->clear.empty() || node.terminal->rule->each_update || p.options.reports_ceased)
     match.last_firing = std::move(firing);
 }
 

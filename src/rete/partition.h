@@ -10,6 +10,7 @@
 #include "rete/derivations.h"
 #include "rete/entities.h"
 #include "rete/matches.h"
+#include "rete/memory_limit.h"
 #include "rete/shard.h"
 #include "rete/tallies.h"
 #include "rete/tokens.h"
@@ -23,6 +24,7 @@ struct RuleCounters {
   Counter firings;
   Counter errors;
   Counter suppressed;
+  Counter shed;
 };
 
 struct NodeCounters {
@@ -57,6 +59,7 @@ struct Partition {
   std::vector<RuleCounters> rule_counters;
   std::vector<NodeCounters> node_counters;
   Counter stale_writes;
+  Counter refused_keys;
 
   // The match in hand.
   Arena scratch;  ///< Reset at each step and after each firing.
@@ -65,6 +68,7 @@ struct Partition {
   Context context;  ///< Its `now` is the clock.
 
   Timers timers;
+  MemoryLimit memory_limit{*this};
   Chronicle chronicle;
   std::deque<Inserted> inserted;
   std::vector<std::unique_ptr<Store>> stores;  ///< Null for those of other stages.

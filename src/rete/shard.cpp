@@ -105,7 +105,14 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     take_object(first, first.begin);
   }
   while (next < work.size()) take_object(*work[next].slice, work[next].item->object);
-  catch_up(batch.clock, ~std::uint64_t{0});
+  // Shedding is a step of its own, after every object of the batch.
+  constexpr std::uint64_t kLastRoot = ~std::uint64_t{0};
+  catch_up(batch.clock, kLastRoot);
+  if (p.memory_limit.must_shed()) {
+    begin_step({batch.clock, kLastRoot});
+    p.memory_limit.shed();
+  }
+  finish_root(batch.clock, kLastRoot);
 }
 
 void Shard::catch_up(Time time, std::uint64_t root) {
@@ -203,6 +210,7 @@ void Shard::add_statistics(Statistics& statistics) const {
     statistics.rules[rule].firings += p.rule_counters[rule].firings.get();
     statistics.rules[rule].errors += p.rule_counters[rule].errors.get();
     statistics.rules[rule].suppressed += p.rule_counters[rule].suppressed.get();
+    statistics.rules[rule].shed += p.rule_counters[rule].shed.get();
   }
   for (const Node& node : p.network.nodes) {
     if (!p.holds(node)) continue;
@@ -216,6 +224,7 @@ void Shard::add_statistics(Statistics& statistics) const {
     for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += store->bytes().get();
   }
   statistics.stale_writes += p.stale_writes.get();
+  statistics.refused_keys += p.refused_keys.get();
 }
 
 }  // namespace weir

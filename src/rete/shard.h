@@ -38,11 +38,16 @@ struct Batch {
   bool starts = false;
 };
 
+struct MemoryBudget;
+
 struct ShardOptions {
   std::uint32_t stage = 0;
   Seat seat;
   std::uint64_t cascade = 0;
   bool may_be_late = false;
+  bool reports_ceased = false;
+  MemoryBudget* budget = nullptr;
+  std::size_t number = 0;  ///< Among the shards of the budget.
 };
 
 struct Partition;

@@ -5,7 +5,7 @@
 
 #include "compiler/network.h"
 #include "rete/accumulator.h"
-#include "rete/index.h"
+#include "rete/losses.h"
 
 namespace weir {
 
@@ -22,6 +22,7 @@ class Store {
   RowPool& rows() { return rows_; }
   Index& index() { return index_; }
   Counter& bytes() { return bytes_; }
+  Losses& losses() { return losses_; }
 
   /// Both give the row's bucket as it then is.
   Bucket link(Row& row, KeyHash hash, Context& context) {
@@ -74,6 +75,7 @@ class Store {
   RowPool group_rows_;
   Index groups_;
   Accumulators scratch_;
+  Losses losses_;
 };
 
 }  // namespace weir

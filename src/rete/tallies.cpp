@@ -22,11 +22,16 @@ class Tallies::Window {
   void add(const Item& item, Age age) {
     p_.context.fact = item.columns;
     if (!node_.probe.residual.holds(p_.context)) return;
+    const Bucket* const bucket = groups_.find(item.columns, item.hash);
+    if (bucket == nullptr && !groups_.empty() && p_.memory_limit.is_full()) {
+      for (const RuleId rule : node_.rules) p_.rule_counters[rule].shed.add();
+      return;
+    }
     if (groups_.empty()) {
       const Duration into = p_.context.now % node_.period;
       ends_.set(*this, after(p_.context.now, into < 0 ? -into : node_.period - into));
     }
-    const Bucket* const bucket = groups_.find(item.columns, item.hash);
+
     Row& group =
         bucket != nullptr ? *bucket->newest : *rows_.make(item.columns, 0, age, Gathering(node_, true));
     if (bucket != nullptr) {

@@ -73,16 +73,29 @@ void Timeline::pop(const Row* row) {
   __builtin_prefetch(soon.newer);
 }
 
+inline void Timeline::finish(Row& row, const Due& due) {
+  pop(&row);
+  if (row.is_retired()) {
+    --cancelled_;
+  } else {
+    due(row);
+  }
+  pool_.destroy(row);
+}
+
+bool Timeline::drop_first(const Due& drop) {
+  while (Row* const row = first()) {
+    const bool is_live = !row->is_retired();
+    finish(*row, drop);
+    if (is_live) return true;
+  }
+  return false;
+}
+
 Time Timeline::run(Time now) {
   while (Row* const row = first()) {
     if (!row->is_retired() && due_at(*row) > now) return due_at(*row);
-    pop(row);
-    if (row->is_retired()) {
-      --cancelled_;
-    } else {
-      due_(*row);
-    }
-    pool_.destroy(*row);
+    finish(*row, due_);
   }
   latest_ = kNoTime;
   return kNever;

@@ -40,6 +40,9 @@ class Timeline {
   /// The row will not come due. It must be out of every other structure, with its extension destroyed.
   void cancel(Row& row);
 
+  /// Gives the row that is due first to `drop`, which must do as a Due does. False if there is none.
+  bool drop_first(const Due& drop);
+
   template <class Visit>
   void for_each(Visit visit) const {
     const auto visit_live = [&](Row* row) {
@@ -59,6 +62,7 @@ class Timeline {
   Time run(Time now);
   Row* first() const;
   void pop(const Row* row);
+  void finish(Row& row, const Due& due);
 
   Timers& timers_;
   RowPool& pool_;
@@ -129,6 +133,10 @@ class ExpiringKeys {
     Row& row = *pool_.make(values, now, {});
     index_.insert(row);
     timeline_.add(row);
+  }
+
+  bool drop_oldest() {
+    return timeline_.drop_first([this](Row& row) { index_.erase(row); });
   }
 
   /// The one that was added last, or null.

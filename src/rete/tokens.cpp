@@ -35,6 +35,7 @@ struct Tokens::Place {
   boost::intrusive::list<PutOff, boost::intrusive::base_hook<TokenHook<AtOneNode>>,
                          boost::intrusive::constant_time_size<false>>
       put_off;
+  bool awaits_recovery = false;
   bool is_cold;  ///< A `not` whose window reaches back before the run began.
 };
 
@@ -68,7 +69,18 @@ void Tokens::start() {
 
 void Tokens::warm_up(Place& place) {
   place.is_cold = false;
+  place.awaits_recovery = false;
   refresh_all(roots_, place.node);
+  await_recovery(*partition_.stores[place.node.probe.store]);
+}
+
+void Tokens::await_recovery(Store& store) {
+  if (store.losses().latest() <= partition_.context.now) return;
+  for (const NodeId id : store.spec().successors) {
+    Place& place = *places_[id];
+    if (place.node.kind != Node::Kind::absent || std::exchange(place.awaits_recovery, true)) continue;
+    warm_ups_.set(place, store.losses().latest());
+  }
 }
 
 void Tokens::refresh_all(TokenList<SiblingHook>& tokens, const Node& node) {

@@ -34,6 +34,8 @@ class Tokens {
   void changed(const Store& store, Row& row, const Change& change) {
     if (!store.spec().successors.empty()) follow(store, row, change);
   }
+  /// The store has lost facts. Each `not` on it is looked at again when they would have gone.
+  void await_recovery(Store& store);
   void remove_all(TokenList<SourceHook>& tokens);
 
   /// Joins a token that was put off.

@@ -28,7 +28,11 @@ class Waits::Room {
         memory_(node, has_progress_ ? sizeof(Progress) : 0, extra_ages_,
                 partition.node_counters[node.id].bytes),
         deadlines_(partition.timers, Timeline::Phase::resume, memory_.rows(), 0,
-                   &memory_.index(LeftMemory::Side::facts), [this](Row& wait) { expire(wait); }) {}
+                   &memory_.index(LeftMemory::Side::facts), [this](Row& wait) { expire(wait); }) {
+    partition.memory_limit.add({&partition.node_counters[node.id].bytes, node.rules, [this] {
+                                  return deadlines_.drop_first([this](Row& wait) { leave(wait); });
+                                }});
+  }
 
   ~Room() {
     if (has_progress_ || extra_ages_ > 0) deadlines_.for_each([&](Row& wait) { leave(wait); });

@@ -133,6 +133,13 @@ std::uint32_t Walker::join(const Node& node) {
 
 bool Walker::finds_any(const Node& node) {
   bool found = false;
+  Store& store = *partition_.stores[node.probe.store];
+  if (node.kind == Node::Kind::absent && partition_.context.now < store.losses().latest()) [[unlikely]] {
+    for_each_key(node.probe, partition_.context, [&](const Value* key) {
+      found |= store.losses().covers(store.index().hash_of(key), partition_.context.now);
+    });
+    if (found) return true;
+  }
   for_each_member(node, [&](const Row&) {
     found = true;
     return false;

@@ -14,6 +14,13 @@ Windows::Windows(Partition& partition) : partition_(partition) {
                                    store.spec().window, &store.index(), [&store, &partition](Row& row) {
                                      partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
                                    });
+    const Timeline::Due shed = [&store, &partition](Row& row) {
+      store.losses().note(store.index().hash_of(row.values()), after(row.time, store.spec().window));
+      partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
+      partition.tokens.await_recovery(store);
+    };
+    partition.memory_limit.add({&store.bytes(), store.spec().rules,
+                                [&timeline = *timeline, shed] { return timeline.drop_first(shed); }});
   }
 }
 

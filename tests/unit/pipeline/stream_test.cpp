@@ -244,6 +244,27 @@ TEST_P(Stream, PastTheHoldLimitTheOldestIsReleasedEarly) {
   EXPECT_LE(engine_->statistics().held_bytes, 100'000);
 }
 
+TEST_P(Stream, AConfirmationCarriesItsOwnRejects) {
+  const auto sender = open({.confirms = true});
+  std::vector<std::uint64_t> lines;
+  for (const char* request : {"{}\nbad\n{}", "bad"}) {
+    send(*sender, request);
+    sender->confirm([&](const std::vector<Reject>& rejects, std::uint64_t count) {
+      lines.push_back(count == 1 ? rejects.front().line : 0);
+    });
+  }
+  engine_->flush();
+  EXPECT_EQ(lines, (std::vector<std::uint64_t>{2, 1}));
+}
+
+TEST_P(Stream, ATablesRowsAreEntitiesWhateverTheyLookLike) {
+  send(*engine_->open_table("user", {}, now_), R"({"id":1,"name":"ann","kind":"ping"})"
+                                               "\n{}");
+  send(*open({.reorder = 0}), line("ask", 100, 1));
+  EXPECT_EQ(take(), (Seen{"null_key on line 2", "name ann@100"}));
+  EXPECT_THROW(engine_->open_table("ping", {}, now_), std::invalid_argument);
+}
+
 INSTANTIATE_TEST_SUITE_P(Workers, Stream, testing::Values(1, 3));
 
 }  // namespace

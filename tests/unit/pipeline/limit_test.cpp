@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "weir/engine.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kLimit = 1 << 20;
+constexpr int kKeys = 30'000;
+
+class AtTheMemoryLimit : public testing::Test, protected Output {
+ protected:
+  void start(std::string_view rules, EngineOptions::Input input = EngineOptions::Input::streams) {
+    const std::string types = R"(
+time: ts
+types:
+  a: {where: kind == 'a'}
+  b: {where: kind == 'b'}
+  small: {where: kind == 'small'}
+  thing: {where: kind == 'thing', key: [k]}
+  host: {where: kind == 'host', key: [k]}
+rules:
+)";
+    engine_ = std::make_unique<Engine>(
+        Rules::parse(types + std::string(rules)),
+        EngineOptions{.input = input, .workers = 2, .chunk_bytes = 8192, .memory_bytes = kLimit},
+        static_cast<Output&>(*this));
+    sender_ = engine_->open({.reorder = 0}, 100 * kMinute);
+  }
+
+  /// One object for each key.
+  Statistics send(std::string_view kind, int time, int keys = kKeys) {
+    std::string lines;
+    for (int key = 0; key < keys; ++key)
+      lines += fmt::format(R"({{"kind":"{}","ts":{},"k":{},"ref":{}}})", kind, time, key, key) + '\n';
+    sender_->send(lines, 100 * kMinute);
+    engine_->flush();
+    return engine_->statistics();
+  }
+
+  void records(Records /*records*/) override {}
+  void reject(const Reject& bad) override { ADD_FAILURE() << bad.cause; }
+  void runaway(const std::vector<std::string>& /*rules*/) override { ADD_FAILURE(); }
+
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<Sender> sender_;
+};
+
+TEST_F(AtTheMemoryLimit, TheHeaviestRuleShedsAndItsNotStaysSilentForAWindow) {
+  start(R"(
+  - {name: heavy, when: [{match: b, as: x}, {not: a, where: k == x.k, last: 1m}]}
+  - {name: light, when: [{match: b, as: x}, {exists: small, where: k == x.k, last: 1m}]}
+  - {name: state, when: [{match: host, as: h}, {not: a, where: k == h.k, last: 1m}]}
+)");
+  send("host", 0, 5);
+  send("small", 50, 10);
+  const Statistics full = send("a", 50);
+  EXPECT_LT(full.state_bytes, kLimit * 5 / 4);
+  EXPECT_GT(full.rules[0].shed, kKeys / 4);
+  EXPECT_EQ(full.rules[1].shed, 0);
+
+  const Statistics within = send("b", 100);
+  EXPECT_EQ(within.rules[0].firings, 0);
+  EXPECT_EQ(within.rules[1].firings, 10);
+  EXPECT_EQ(within.rules[2].firings, 0);
+
+  const Statistics after = send("b", 110, 7);
+  EXPECT_EQ(after.rules[0].firings, 7);
+  EXPECT_EQ(after.rules[2].firings, 5);
+}
+
+TEST_F(AtTheMemoryLimit, AWaitThatIsShedNeverFires) {
+  start("  - {name: r, when: [{match: a, as: x}, {not: b, where: k == x.k, next: 1m}]}");
+  const std::uint64_t shed = send("a", 0).rules[0].shed;
+  EXPECT_GT(shed, 0);
+  EXPECT_EQ(send("small", 60, 1).rules[0].firings + shed, kKeys);
+}
+
+TEST_F(AtTheMemoryLimit, NewKeysAreRefusedAndNoNotPassesForThem) {
+  start(R"(
+  - {name: by-key, when: [{match: a, as: x}, {not: thing, where: k == x.k}]}
+  - {name: by-field, when: [{match: a, as: x}, {not: thing, where: ref == x.k}]}
+  - {name: known, when: [{match: a, as: x}, {match: thing, where: k == x.k}]}
+)");
+  const Statistics full = send("thing", 0);
+  EXPECT_GT(full.refused_keys, 0);
+  // The limit is checked between batches, and an index may double in one.
+  EXPECT_LT(full.state_bytes, kLimit * 3 / 2);
+  const Statistics after = send("a", 1);
+  EXPECT_EQ(after.rules[0].firings + after.rules[1].firings, 0);
+  EXPECT_GT(after.rules[2].firings, 0);
+}
+
+TEST_F(AtTheMemoryLimit, AFileStopsWithAnError) {
+  start("  - {name: r, when: [{match: b, as: x}, {not: a, where: k == x.k, last: 1m}]}",
+        EngineOptions::Input::sorted_files);
+  EXPECT_THROW(send("a", 0), OutOfMemory);
+}
+
+}  // namespace
+}  // namespace weir
