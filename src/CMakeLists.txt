@@ -8,10 +8,16 @@ target_include_directories(weir_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE
 add_library(weir_internals INTERFACE)
 target_include_directories(weir_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(weir_internals SYSTEM INTERFACE ${concurrentqueue_INCLUDE_DIR})
-target_link_libraries(weir_internals INTERFACE
-  Threads::Threads Boost::headers absl::flat_hash_map absl::flat_hash_set absl::btree absl::strings absl::time
+set(engine_libraries
+  Threads::Threads absl::flat_hash_map absl::flat_hash_set absl::btree absl::strings absl::time
   fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
-target_link_libraries(weir_engine PRIVATE weir_internals)
+target_link_libraries(weir_internals INTERFACE Boost::headers ${engine_libraries})
+target_link_libraries(weir_engine PRIVATE $<BUILD_INTERFACE:weir_internals> ${engine_libraries})
+compile_by_folder(weir_engine)
+
+if(NOT WEIR_PROGRAM)
+  return()
+endif()
 
 file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp io/*.cpp)
 add_library(weir_daemon STATIC ${daemon_sources})
@@ -28,6 +34,6 @@ if(NOT WEIR_SANITIZE)
 endif()
 target_link_libraries(weir PRIVATE weir_daemon CLI11::CLI11)
 
-foreach(target weir_engine weir_daemon weir)
+foreach(target weir_daemon weir)
   compile_by_folder(${target})
 endforeach()

@@ -1,0 +1,18 @@
+# For find_package(weir). The engine is a static library, so a program links its libraries too.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(PkgConfig)
+find_dependency(absl)
+find_dependency(fmt)
+find_dependency(simdjson)
+find_dependency(yaml-cpp)
+pkg_check_modules(re2 QUIET IMPORTED_TARGET re2)
+pkg_check_modules(utf8proc QUIET IMPORTED_TARGET libutf8proc)
+pkg_check_modules(xxhash QUIET IMPORTED_TARGET libxxhash)
+if(NOT (re2_FOUND AND utf8proc_FOUND AND xxhash_FOUND))
+  set(weir_FOUND FALSE)
+  set(weir_NOT_FOUND_MESSAGE "weir needs the pkg-config modules re2, libutf8proc and libxxhash")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/weir-targets.cmake)
