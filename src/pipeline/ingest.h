@@ -33,6 +33,9 @@ class Ingest final : ObjectReader::Visitor {
   void reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) override;
 
   void table_row(const ObjectReader::Line& line, const Value* slots, TypeId type);
+  void arrive(const ObjectReader::Line& line, Time own_time);
+  /// Makes the items of the latest arrival for one port.
+  void send_to(PortId id, Time own_time);
   Faults diagnose(const ObjectReader::Line& line, const Value* slots, std::span<const std::uint32_t> types,
                   Time time);
   bool has_null_key(TypeId type, const Value* slots) const;
@@ -47,7 +50,7 @@ class Ingest final : ObjectReader::Visitor {
   AlphaNetwork::Matcher matcher_;
   Arena scratch_;
   Context context_{.arena = &scratch_};
-  std::vector<Counter> rule_errors_;
+  std::vector<RuleErrors> rule_errors_;
   std::vector<std::atomic<bool>> seen_;
   std::vector<std::size_t> unseen_;
 
@@ -57,7 +60,7 @@ class Ingest final : ObjectReader::Visitor {
   Time time_without_field_ = kNoTime;  ///< Of an object for which the rules name no `time`.
   /// Of the last chunk, to size the next one's vectors.
   double objects_per_byte_ = 0;
-  double items_per_byte_ = 0;
+  std::vector<double> items_per_byte_;  ///< By lane.
 };
 
 }  // namespace weir

@@ -15,9 +15,9 @@ Sequencer::Sequencer(const Network& network, const EngineOptions& options)
   if (options.input == EngineOptions::Input::sorted_files) {
     order_ = make_file_order(rounds_, options.hold_bytes);
   } else if (!network.has_time()) {
-    order_ = make_arrival_order(rounds_);
+    order_ = make_arrival_order(rounds_, options.follows_wall);
   } else {
-    order_ = make_stream_order(rounds_, options.hold_bytes, std::bind_front(&Sequencer::note_late, this));
+    order_ = make_stream_order(rounds_, options, std::bind_front(&Sequencer::note_late, this));
   }
 }
 
@@ -59,6 +59,7 @@ void Sequencer::take(const std::shared_ptr<Chunk>& chunk) {
 
 void Sequencer::take_lines(const std::shared_ptr<Chunk>& chunk) {
   chunk->lines_before = chunk->sender->lines;
+  chunk->newest_before = chunk->sender->newest;
   chunk->sender->lines += chunk->lines;
   SourceStatistics& source = sources_[chunk->sender->options.source];
   source.objects += chunk->objects_read;
@@ -75,9 +76,11 @@ void Sequencer::note_late(const Chunk& chunk, std::uint32_t object, Duration lat
 
   const Arrival& arrival = chunk.arrivals[object];
   std::set<RuleId> skipped;
-  for (std::uint32_t item = arrival.first_item; item < chunk.arrivals[object + 1].first_item; ++item) {
-    const Port& port = network_.ports[chunk.items[item].port];
-    if (!port.admits(lateness)) skipped.insert(port.rules.begin(), port.rules.end());
+  for (const Lane& lane : chunk.lanes) {
+    for (const Item& item : lane.of_objects(object, object + 1)) {
+      const Port& port = network_.ports[item.port];
+      if (!port.admits(lateness)) skipped.insert(port.rules.begin(), port.rules.end());
+    }
   }
   if (skipped.empty()) return;
   for (const RuleId rule : skipped) ++late_skips_[rule];

@@ -11,7 +11,8 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   }
   std::set<std::uint32_t> used;
   for (const Unit& unit : network.plan.units) used.insert(unit.stage);
-  if (options.input == EngineOptions::Input::streams && used.erase(Plan::kStatelessStage) > 0) {
+  if (options.input == EngineOptions::Input::streams && network.has_time() &&
+      used.erase(Plan::kStatelessStage) > 0) {
     stateless_ = make_shards(Plan::kStatelessStage, options);
   }
   // Rounds leave through their last stage, so there is one even if it has no rules.
@@ -40,8 +41,8 @@ Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& opt
 
 void Stages::parse(Chunk& chunk, std::uint32_t worker) {
   ingests_[worker]->parse(chunk);
-  if (stateless_.empty() || chunk.items.empty()) return;
-  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.items.data(), 0, chunk.objects(), 1}}};
+  if (stateless_.empty() || chunk.lanes[worker].items.empty()) return;
+  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.lanes.data(), 0, chunk.objects(), 1}}};
   stateless_[worker]->run(as_it_came, {}, chunk.stateless);
 }
 

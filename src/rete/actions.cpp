@@ -52,7 +52,7 @@ void Actions::run(const Activation& activation) {
     ceased.match = activation.identity;
   }
   if (context_.errors != 0)
-    partition_.rule_counters[terminal.id].errors.add(std::exchange(context_.errors, 0));
+    partition_.rule_counters[terminal.id].errors.add(std::exchange(context_.errors, 0), context_.last_error);
 }
 
 void Actions::emit(const Activation& activation, const CompiledAction& action) {
@@ -129,7 +129,15 @@ void Actions::insert_event(const CompiledAction& action) {
   }
   items_.clear();
   for (const std::uint32_t filter : inlets_[type].passed()) {
-    route_to_port(p.network, ports[filter], p.context, arena, p.options.seat, kNoId, items_);
+    const Port& port = p.network.ports[ports[filter]];
+    project(p.network.layouts[port.layout], p.context, p.options.seat,
+            [&](std::span<const Value> row, Route route) {
+              items_.push_back({.columns = copy_row(row, arena, false),
+                                .port = ports[filter],
+                                .hash = route.hash,
+                                .worker = route.worker,
+                                .stage = static_cast<std::uint16_t>(port.stage)});
+            });
     p.note_errors(p.network.ports[ports[filter]].rules);
   }
   if (items_.empty()) return;
@@ -150,7 +158,7 @@ const Value* Actions::evaluate_key(const CompiledAction& action, Context& contex
     if (fields[i].type != FieldType::any) key[i] = convert(key[i], fields[i].type, *context.arena);
   }
   if (has_null(key, fields.size())) {
-    ++context.errors;
+    context.note_error("a key field is null");
     return nullptr;
   }
   static constexpr Value kNoFields;
@@ -180,7 +188,9 @@ void Actions::write_entity(const CompiledAction& action, const Value& set, const
   Partition& p = partition_;
   auto* const columns = p.scratch.allocate<Value>(action.fillings.size());
   fill(action, set, stored, columns);
-  p.entities.write(action.table, columns, p.chronicle.next_age());
+  // An update leaves the time by which late input is judged, or it would make that input look out of date.
+  p.entities.write(action.table, columns, stored != nullptr ? stored->time : p.context.now,
+                   p.chronicle.next_age());
 }
 
 }  // namespace weir

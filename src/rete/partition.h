@@ -22,7 +22,7 @@ namespace weir {
 
 struct RuleCounters {
   Counter firings;
-  Counter errors;
+  RuleErrors errors;
   Counter suppressed;
   Counter shed;
 };
@@ -49,7 +49,7 @@ struct Partition {
   void note_errors(std::span<const RuleId> rules) {
     if (context.errors == 0) [[likely]]
       return;
-    for (const RuleId rule : rules) rule_counters[rule].errors.add(context.errors);
+    for (const RuleId rule : rules) rule_counters[rule].errors.add(context.errors, context.last_error);
     context.errors = 0;
   }
 
@@ -60,6 +60,7 @@ struct Partition {
   std::vector<NodeCounters> node_counters;
   Counter stale_writes;
   Counter refused_keys;
+  bool is_provisional = false;  ///< As the batch in hand.
 
   // The match in hand.
   Arena scratch;  ///< Reset at each step and after each firing.

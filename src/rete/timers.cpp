@@ -37,7 +37,7 @@ void Timeline::cancel(Row& row) {
   pool_.retire(row);
   // Waits of a month that end in a second must not take a month's memory.
   constexpr std::size_t kWorthSweeping = 4096;
-  if (++cancelled_ < kWorthSweeping || cancelled_ * 2 < in_order_.size() + out_of_order_.size()) return;
+  if (++cancelled_ < kWorthSweeping || cancelled_ * 4 < (in_order_.size() + out_of_order_.size()) * 3) return;
   const auto swept = [&](Row* candidate) {
     const bool retired = candidate->is_retired();
     if (retired) pool_.destroy(*candidate);
@@ -118,6 +118,19 @@ void Timers::sift(Timeline& timeline) {
     swap_with(child);
   }
   next_ = heap_.front()->scheduled_at_;
+}
+
+void Timers::shift(Duration distance) {
+  const auto move = [&](Time& time) {
+    if (time != kNever && time != kNoTime) time = after(time, distance);
+  };
+  for (Timeline* timeline : heap_) {
+    for (Row* row : timeline->in_order_) move(row->time);
+    for (Row* row : timeline->out_of_order_) move(row->time);
+    move(timeline->latest_);
+    move(timeline->scheduled_at_);
+  }
+  move(next_);
 }
 
 void Timers::run_next() {

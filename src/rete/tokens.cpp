@@ -36,6 +36,7 @@ struct Tokens::Place {
                          boost::intrusive::constant_time_size<false>>
       put_off;
   bool awaits_recovery = false;
+  Row* warm_up = nullptr;
   bool is_cold;  ///< A `not` whose window reaches back before the run began.
 };
 
@@ -54,7 +55,9 @@ Tokens::~Tokens() {
 void Tokens::start() {
   Partition& p = partition_;
   for (const auto& place : places_) {
-    if (place && place->is_cold) warm_ups_.set(*place, after(p.context.now, place->node.period));
+    if (!place || !place->is_cold) continue;
+    warm_ups_.cancel(place->warm_up);
+    place->warm_up = warm_ups_.set(*place, after(p.context.now, place->node.period));
   }
   if (std::exchange(started_, true)) return;
   for (const Root& root : p.network.roots) {
@@ -70,6 +73,7 @@ void Tokens::start() {
 void Tokens::warm_up(Place& place) {
   place.is_cold = false;
   place.awaits_recovery = false;
+  place.warm_up = nullptr;
   refresh_all(roots_, place.node);
   await_recovery(*partition_.stores[place.node.probe.store]);
 }
