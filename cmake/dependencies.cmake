@@ -1,5 +1,6 @@
 # What the program needs beyond the engine.
 find_package(CLI11 REQUIRED)
+find_package(CURL 7.85 REQUIRED)
 find_package(mimalloc REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(ZLIB REQUIRED)

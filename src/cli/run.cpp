@@ -25,10 +25,8 @@ LoadedConfig load_flags(const RunOptions& options) {
   if (options.rules.empty() || (options.tcp.empty() && options.udp.empty())) {
     throw UsageError("run needs a configuration file, or --rules with --tcp or --udp; see weir run --help");
   }
-  if (!options.state.empty() && options.state != "none") {
-    throw UsageError("this version of weir does not save state, so --state can only be none");
-  }
   Config config;
+  if (!options.state.empty() && options.state != "none") config.use_state_folder(options.state);
   config.rule_paths = options.rules;
   if (!options.tcp.empty())
     config.sources.push_back({"tcp", tcp_source({{listen_flag("--tcp", options.tcp)}})});

@@ -53,28 +53,31 @@ void read_sources_and_sinks(const Settings& top, SettingsContext& context, Confi
   config.sinks.clear();
   for (const auto& [name, value] : top.entries("sinks")) {
     config.sinks.push_back({std::string(name.text), read_sink(value, context)});
+    config.engine.report_ceased |= config.sinks.back().opener.follows_matches;
   }
 }
 
 void read_state_and_rejects(const Settings& top, const SettingsContext& context, Config& config) {
-  if (top.find("state") == nullptr) {
-    config.state = context.folder / "weir-state";
-  } else if (!top.is("state", "none")) {
-    context.diagnostics.error(top.position_of("state"),
-                              "this version of weir does not save state, so 'state' can only be none");
+  if (!top.is("state", "none")) {
+    const std::string folder = top.text("state").value_or("weir-state");
+    config.use_state_folder(context.folder / folder);
+    if (std::error_code ignored; folder.empty() || std::filesystem::is_regular_file(config.state, ignored))
+      context.diagnostics.error(top.position_of("state"), "'state' must name a folder, or be none");
   }
-  if (top.find("rejects") == nullptr) {
-    if (!config.state.empty()) config.rejects = config.state / "rejects.jsonl";
-  } else if (!top.is("rejects", "none")) {
+  if (top.is("rejects", "none")) {
+    config.rejects.clear();
+  } else if (top.find("rejects") != nullptr) {
     config.rejects = top.output_path("rejects").value_or("");
   }
 }
 
 void read_limits(const YamlNode& node, SettingsContext& context, Config& config) {
-  const Settings limits(node, "'limits'", context, {"cascade", "rejects"}, {"memory"});
+  const Settings limits(node, "'limits'", context, {"cascade", "rejects", "spool", "drain"}, {"memory"});
   config.engine.cascade = limits.integer("cascade", 1, 1'000'000'000'000).value_or(config.engine.cascade);
   config.reject_bytes =
       limits.bytes("rejects", 128 << 10, std::uint64_t{1} << 40).value_or(config.reject_bytes);
+  config.spool_bytes = limits.bytes("spool", 1 << 20, std::uint64_t{1} << 40).value_or(config.spool_bytes);
+  config.drain = limits.duration("drain");
 }
 
 /// Fills in as much as can be read. Throws LoadError.
@@ -118,7 +121,12 @@ Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<con
 
 }  // namespace
 
-Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", open_stdout_sink}} {}
+Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {}
+
+void Config::use_state_folder(std::filesystem::path folder) {
+  state = std::move(folder);
+  rejects = state / "rejects.jsonl";
+}
 
 Rules load_rules(const Config& config) {
   Rules rules = Rules::load(config.rule_paths);

@@ -20,13 +20,16 @@ struct SourceConfig {
 
 struct SinkConfig {
   std::string name;
-  SinkOpener open;
+  SinkOpener opener;
 };
 
 /// What the daemon is to do, checked and with nothing opened.
 struct Config {
   /// The defaults: no source, and one sink called stdout.
   Config();
+
+  /// Sets `state`, and puts the rejects in it.
+  void use_state_folder(std::filesystem::path folder);
 
   std::vector<std::filesystem::path> rule_paths;
   EngineOptions engine;
@@ -36,6 +39,8 @@ struct Config {
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
   std::uint64_t reject_bytes = std::uint64_t{64} << 20;
+  std::uint64_t spool_bytes = std::uint64_t{1} << 30;  ///< For each sink.
+  std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 
 /// Compiles the rules, and checks that each `to` names a sink. Throws LoadError.

@@ -18,8 +18,6 @@ namespace {
 namespace asio = boost::asio;
 
 constexpr std::chrono::milliseconds kChoreInterval{250};
-/// While stopping, how long records may wait with no sink taking any.
-constexpr Duration kSinkPatience = 30 * kSecond;
 
 /// The main thread is the control thread. It answers signals and scrapes, and never waits for the others,
 /// so weir can be watched and stopped however stuck a sink is.
@@ -27,7 +25,7 @@ class Daemon {
  public:
   Daemon(const Config& config, const Rules& rules)
       : rule_names_(rules.names()),
-        outputs_(config, [this] { asio::post(control_, [this] { stop("a sink is closed"); }); }),
+        outputs_(config, rules, [this] { asio::post(control_, [this] { stop("a sink is closed"); }); }),
         engine_(rules, config.engine, outputs_),
         inputs_(config.sources, engine_) {
     if (!config.metrics) return;
@@ -51,8 +49,8 @@ class Daemon {
       give_up(error.what());
     }
     input_thread.join();
-    outputs_.log_unwritten();
     log_info(fmt::format("stopped after writing {} records", outputs_.written()));
+    if (outputs_.is_stuck()) std::_Exit(complete ? EXIT_SUCCESS : EXIT_FAILURE);
     return complete;
   }
 
@@ -100,15 +98,14 @@ class Daemon {
   void stop(std::string_view cause) {
     if (std::exchange(stopping_, true)) return;
     log_info(fmt::format("stopping: {}", cause));
-    last_progress_ = steady_time();
+    outputs_.begin_stopping();
     inputs_.stop();
   }
 
   /// Ends the process without waiting for threads that may be stuck in a write.
   [[noreturn]] void give_up(std::string_view cause) {
     log_error(fmt::format("stopped before all was done: {}", cause));
-    outputs_.log_unwritten();
-    outputs_.flush_rejects();
+    outputs_.close();
     std::_Exit(EXIT_FAILURE);
   }
 
@@ -116,18 +113,8 @@ class Daemon {
     chore_timer_.expires_after(kChoreInterval);
     chore_timer_.async_wait([this](const boost::system::error_code&) {
       outputs_.flush_rejects();
-      if (stopping_) watch_drain();
       schedule_chores();
     });
-  }
-
-  void watch_drain() {
-    const std::uint64_t written = outputs_.written();
-    if (std::exchange(last_written_, written) != written || outputs_.backlog() == 0) {
-      last_progress_ = steady_time();
-    } else if (steady_time() - last_progress_ > kSinkPatience) {
-      give_up(fmt::format("no sink took a record for {} s", kSinkPatience / kSecond));
-    }
   }
 
   void sample(const SampleWriter& writer) const {
@@ -142,8 +129,6 @@ class Daemon {
   asio::steady_timer chore_timer_{control_};
   bool asked_to_stop_ = false;
   bool stopping_ = false;
-  std::uint64_t last_written_ = 0;
-  Time last_progress_ = 0;
 
   std::vector<std::string> rule_names_;
   Outputs outputs_;
@@ -161,7 +146,8 @@ bool run_daemon(const Config& config, const Rules& rules) {
 
   Daemon daemon(config, rules);
   if (!config.state.empty()) {
-    log_warning("this version does not save state: a restart forgets windows, waits and entities");
+    log_warning(
+        "this version does not save the state of rules: a restart forgets windows, waits and entities");
   }
   log_info(fmt::format("ready (rules: {}, workers: {})", rules.names().size(), config.engine.workers));
   return daemon.run();

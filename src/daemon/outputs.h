@@ -8,6 +8,7 @@
 #include "daemon/config.h"
 #include "sinks/reject_file.h"
 #include "sinks/sink_queue.h"
+#include "sinks/state_folder.h"
 #include "weir/output.h"
 
 namespace weir {
@@ -16,28 +17,42 @@ namespace weir {
 class Outputs final : public Output {
  public:
   /// Opens them all. `on_sink_closed` is called, from any thread, when a sink fails for good.
-  Outputs(const Config& config, const std::function<void()>& on_sink_closed);
+  Outputs(const Config& config, const Rules& rules, std::function<void()> on_sink_closed);
 
   void records(Records records) override;
   void reject(const Reject& reject) override;
   void runaway(const std::vector<std::string>& rules) override;
 
-  /// After the engine has finished: waits until all is written. False if a record may have been lost.
+  /// After the engine has finished: waits for the sinks, and keeps what they do not take in time. False if
+  /// a sink failed or a record may have been lost.
   bool finish();
+  /// After `finish`: whether a sink is in a write that may never end, which the destructor would wait for.
+  bool is_stuck() const;
 
   // These are for any thread.
+  void begin_stopping();
+  /// As `finish`, with no wait.
+  void close();
   void reopen();
   void flush_rejects();
   std::uint64_t written() const;
-  std::uint64_t backlog() const;
-  /// Logs how many records each sink has not written.
-  void log_unwritten() const;
   void sample(const SampleWriter& writer) const;
 
  private:
-  LatencyHistogram latency_;
-  std::deque<SinkQueue> sinks_;
+  struct Route {
+    SinkQueue* sink = nullptr;
+    bool follows_matches = false;
+    std::vector<bool> fires_here;  ///< By rule.
+  };
+
+  SinkBatch alerts_for(const Route& route, const Records& records) const;
+
+  std::vector<std::string> rule_names_;
+  std::optional<StateFolder> state_;
   std::optional<RejectFile> reject_file_;
+  SinkContext context_;
+  std::deque<SinkQueue> sinks_;
+  std::vector<Route> routes_;  ///< Those that follow matches come first.
   std::array<LimitedLog, kRejectReasons> reject_logs_;
   LimitedLog runaway_log_;
   Count runaways_{0};

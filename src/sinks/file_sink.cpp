@@ -33,7 +33,7 @@ class FileSink final : public Sink {
 SinkOpener read_file_sink(const YamlNode& node, SettingsContext& context) {
   const Settings settings(node, "a file sink", context, {"type", "path"});
   settings.require("path");
-  return [path = settings.output_path("path").value_or("")] { return std::make_unique<FileSink>(path); };
+  return {[path = settings.output_path("path").value_or("")] { return std::make_unique<FileSink>(path); }};
 }
 
 }  // namespace weir

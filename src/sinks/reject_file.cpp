@@ -11,20 +11,15 @@ namespace {
 
 constexpr std::size_t kRejectBufferBytes = std::size_t{64} << 10;
 
-void write_reject(const Reject& reject, std::string& out) {
-  const auto write_field = [&](std::string_view prefix, std::string_view text) {
-    out += prefix;
-    write_json_text(text, out);
-  };
+void write_reject_field(std::string_view key, std::string_view text, std::string& out) {
+  out.append(",\"").append(key).append("\":");
+  write_json_text(text, out);
+}
+
+void start_reject(std::string& out) {
   out += R"({"time":")";
   write_time(wall_time(), out);
-  write_field(R"(","source":)", reject.source);
-  write_field(R"(,"sender":)", reject.sender);
-  out += R"(,"line":)" + std::to_string(reject.line);
-  write_field(R"(,"reason":)", to_string(reject.reason));
-  write_field(R"(,"cause":)", reject.cause);
-  write_field(R"(,"text":)", reject.text);
-  out += "}\n";
+  out += '"';
 }
 
 }  // namespace
@@ -38,7 +33,27 @@ void RejectFile::open() { file_ = std::make_unique<LineFile>(path_, LineFile::Re
 
 void RejectFile::add(const Reject& reject) {
   const std::scoped_lock lock(mutex_);
-  write_reject(reject, buffer_);
+  start_reject(buffer_);
+  write_reject_field("source", reject.source, buffer_);
+  write_reject_field("sender", reject.sender, buffer_);
+  buffer_ += R"(,"line":)" + std::to_string(reject.line);
+  end_reject(to_string(reject.reason), reject.cause, reject.text);
+}
+
+void RejectFile::add_refused(std::string_view sink, std::string_view cause, std::string_view reply,
+                             std::string_view record) {
+  const std::scoped_lock lock(mutex_);
+  start_reject(buffer_);
+  write_reject_field("sink", sink, buffer_);
+  write_reject_field("reply", reply, buffer_);
+  end_reject("refused", cause, record);
+}
+
+void RejectFile::end_reject(std::string_view reason, std::string_view cause, std::string_view text) {
+  write_reject_field("reason", reason, buffer_);
+  write_reject_field("cause", cause, buffer_);
+  write_reject_field("text", text, buffer_);
+  buffer_ += "}\n";
   if (buffer_.size() >= kRejectBufferBytes) write_buffer();
 }
 

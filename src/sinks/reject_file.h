@@ -22,6 +22,9 @@ class RejectFile {
 
   /// Buffers the reject, so that a flood of them is cheap.
   void add(const Reject& reject);
+  /// A record that a sink's receiver will never take.
+  void add_refused(std::string_view sink, std::string_view cause, std::string_view reply,
+                   std::string_view record);
   void flush();
   /// On SIGHUP.
   void reopen();
@@ -30,6 +33,7 @@ class RejectFile {
 
  private:
   void open();
+  void end_reject(std::string_view reason, std::string_view cause, std::string_view text);
   void write_buffer();
 
   std::filesystem::path path_;

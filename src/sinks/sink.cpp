@@ -2,8 +2,11 @@
 
 #include <array>
 
+#include "sinks/alertmanager_sink.h"
 #include "sinks/file_sink.h"
+#include "sinks/http_sink.h"
 #include "sinks/stdout_sink.h"
+#include "sinks/tcp_sink.h"
 
 namespace weir {
 
@@ -11,9 +14,9 @@ SinkOpener read_sink(const YamlNode& node, SettingsContext& context) {
   static constexpr auto kKinds = std::to_array<SettingsKind<SinkOpener>>({
       {"stdout", read_stdout_sink},
       {"file", read_file_sink},
-      {"tcp"},
-      {"http"},
-      {"alertmanager"},
+      {"tcp", read_tcp_sink},
+      {"http", read_http_sink},
+      {"alertmanager", read_alertmanager_sink},
       {"kafka"},
   });
   return read_kind<SinkOpener>(node, "a sink", kKinds, context);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <string>
 #include <string_view>
 
 #include "io/settings.h"
@@ -15,24 +16,53 @@ class SinkClosed : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A sink has asked to be left alone for a while.
+struct SinkBusy : std::runtime_error {
+  SinkBusy(const std::string& message, Duration time) : std::runtime_error(message), wait(time) {}
+  Duration wait;
+};
+
+/// A sink will never take the first of the records that it was offered.
+struct RecordRefused : std::runtime_error {
+  RecordRefused(const std::string& message, std::string text)
+      : std::runtime_error(message), reply(std::move(text)) {}
+  std::string reply;  ///< The receiver's own words, which may repeat a secret.
+};
+
 /// Where records go. Its SinkQueue calls it from one thread, so it may block.
-/// Members fail by throwing std::runtime_error.
+/// Members fail by throwing std::runtime_error, whose message is logged.
 class Sink {
  public:
   virtual ~Sink() = default;
-  /// Delivers the start of some JSON lines, and gives the number of bytes. After a failure other than
-  /// SinkClosed, it is offered the same again.
+  /// Delivers the start of some JSON lines, and gives the number of bytes. It is then offered the rest, and
+  /// after a failure other than SinkClosed and RecordRefused, the same again.
   virtual std::size_t write(std::string_view lines) = 0;
+  /// Batches that wait are joined until they have this many records.
+  virtual std::size_t records_wanted() const { return 1; }
+  /// The steady time from which `keep_up` has something to do.
+  virtual Time next_upkeep() const { return kNever; }
+  virtual void keep_up() {}
   /// On SIGHUP. True if it now writes to a new place, where a line that was cut short must start again.
   virtual bool reopen() { return false; }
   /// After the last record: makes sure of what was written.
   virtual void finish() {}
 };
 
-/// Opens a sink whose settings have been checked. Throws std::runtime_error with a message for the user.
-using SinkOpener = std::function<std::unique_ptr<Sink>()>;
+/// A sink whose settings have been checked.
+struct SinkOpener {
+  /// Throws std::runtime_error with a message for the user.
+  std::function<std::unique_ptr<Sink>()> open;
+  /// It takes the lines of alert_lines.h in place of plain records.
+  bool follows_matches = false;
+};
 
 /// Checks one entry of `sinks`. Opens nothing.
 SinkOpener read_sink(const YamlNode& node, SettingsContext& context);
+
+/// Up to and with the first newline.
+inline std::string_view first_line(std::string_view lines) { return lines.substr(0, lines.find('\n') + 1); }
+
+/// The bytes up to and with the last newline.
+inline std::size_t whole_lines_size(std::string_view bytes) { return bytes.rfind('\n') + 1; }
 
 }  // namespace weir

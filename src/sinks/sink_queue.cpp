@@ -1,133 +1,260 @@
 #include "sinks/sink_queue.h"
 
-#include <blockingconcurrentqueue.h>
 #include <fmt/core.h>
 
 namespace weir {
 namespace {
 
-constexpr std::chrono::milliseconds kWriteRetry{100};
+using std::chrono::nanoseconds;
 
-std::size_t cost_of(const SinkBatch& batch) { return batch.lines.capacity() + 2 * sizeof batch; }
+constexpr Duration kFirstBackoff = kSecond / 10;
+constexpr Duration kLongestBackoff = 10 * kSecond;
+constexpr Duration kLongestBackoffWhileStopping = kSecond / 2;
+/// For a write that is under way at the end. If it takes longer, its records may be delivered twice.
+constexpr nanoseconds kLastWriteTime{kSecond};
 
 }  // namespace
 
-struct SleepingTraits : moodycamel::ConcurrentQueueDefaultTraits {
-  static constexpr int MAX_SEMA_SPINS = 0;  // A spinning sink would take its core from a worker.
+/// For the time of a call to the sink.
+class SinkQueue::Unlocked {
+ public:
+  Unlocked(SinkQueue& queue, Lock& lock) : queue_(queue), lock_(lock) {
+    queue_.in_sink_ = true;
+    lock_.unlock();
+  }
+  ~Unlocked() {
+    lock_.lock();
+    queue_.in_sink_ = false;
+  }
+
+ private:
+  SinkQueue& queue_;
+  Lock& lock_;
 };
 
-/// A null batch only wakes the sink's thread.
-struct SinkQueue::Channel {
-  moodycamel::BlockingConcurrentQueue<std::shared_ptr<const SinkBatch>, SleepingTraits> queue;
-  moodycamel::ProducerToken producer{queue};  ///< One for all workers, which keeps the records in order.
-  moodycamel::ConsumerToken consumer{queue};
-};
-
-SinkQueue::SinkQueue(std::string name, std::unique_ptr<Sink> sink, LatencyHistogram& latency,
-                     std::function<void()> on_closed)
+SinkQueue::SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, SinkContext& context)
     : name_(std::move(name)),
       sink_(std::move(sink)),
-      latency_(latency),
-      on_closed_(std::move(on_closed)),
-      channel_(std::make_unique<Channel>()),
-      thread_([this] { run(); }) {}
-
-SinkQueue::~SinkQueue() { finish(); }
-
-void SinkQueue::push(std::shared_ptr<const SinkBatch> batch) {
-  pushed_ += batch->records;
-  if (queued_bytes_ >= kCreditBytes) {
-    std::unique_lock lock(credit_mutex_);
-    credit_.wait(lock, [this] { return queued_bytes_ < kCreditBytes; });
-  }
-  queued_bytes_ += cost_of(*batch);
-  if (!channel_->queue.enqueue(channel_->producer, std::move(batch))) throw std::bad_alloc();
+      context_(context),
+      backlog_(std::move(spool), inbox_, context.latency) {
+  note_backlog();
+  if (!backlog_.empty())
+    log_info(fmt::format("sink '{}' has {} records from an earlier run", name_, backlog_.records()));
+  thread_ = std::thread([this] { run(); });
 }
 
-void SinkQueue::give_credit(std::size_t bytes) {
-  if (queued_bytes_.fetch_sub(bytes) < kCreditBytes) return;
-  const std::scoped_lock lock(credit_mutex_);
-  credit_.notify_one();
+SinkQueue::~SinkQueue() {
+  if (!thread_.joinable()) return;
+  {
+    const Lock lock(mutex_);
+    halt();
+  }
+  thread_.join();
+  close();
 }
 
-bool SinkQueue::finish() {
-  if (thread_.joinable()) {
-    finishing_ = true;
-    channel_->queue.enqueue(nullptr);
-    thread_.join();
+void SinkQueue::push(const std::shared_ptr<const SinkBatch>& batch) {
+  if (backlog_.add_to_memory(batch)) return;
+  Lock lock(mutex_);
+  records_in_push_ = batch->records;
+  while (closed_ || !try_add(batch)) {
+    if (closed_ || (stopping_ && steady_time() - last_progress_ > context_.patience)) {
+      lost_ += batch->records;
+      break;
+    }
+    note_backlog();
+    progress_.wait_for(lock, nanoseconds(kFirstBackoff));  // Nothing tells us when a disk has room again.
   }
-  return !failed_;
+  records_in_push_ = 0;
+  note_backlog();
+}
+
+bool SinkQueue::try_add(const std::shared_ptr<const SinkBatch>& batch) {
+  const auto report = [this](std::string_view cause) {
+    spool_log_.warn([&] { return fmt::format("sink '{}' holds back the sources: {}", name_, cause); });
+  };
+  try {
+    if (backlog_.add(batch, stopping_)) return true;
+    report("its spool is at limits.spool");
+  } catch (const std::runtime_error& error) {
+    ++errors_;
+    report(fmt::format("its spool failed: {}", error.what()));
+  }
+  return false;
+}
+
+void SinkQueue::note_backlog() {
+  records_beyond_memory_.store(backlog_.spool().records() + records_in_push_, std::memory_order_relaxed);
+  spool_bytes_.store(backlog_.spool().bytes(), std::memory_order_relaxed);
+}
+
+void SinkQueue::begin_stopping() {
+  const Lock lock(mutex_);
+  stopping_ = true;
+  last_progress_ = steady_time();
+  retry_at_ = 0;
+  inbox_.wake();
+  progress_.notify_all();
+}
+
+void SinkQueue::halt() {
+  halted_ = true;
+  inbox_.wake();
+}
+
+bool SinkQueue::finish(Time since) {
+  Lock lock(mutex_);
+  while (!backlog_.empty() && !halted_) {
+    const Time from = backlog_.spool().outlives_the_process() ? since : std::max(since, last_progress_);
+    const Duration left = context_.patience - (steady_time() - from);
+    if (left <= 0) break;
+    progress_.wait_for(lock, nanoseconds(left));
+  }
+  halt();
+  const bool is_free = progress_.wait_for(lock, kLastWriteTime, [this] { return !in_sink_; });
+  lock.unlock();
+  close();
+  if (is_free) thread_.join();
+  lock.lock();
+  return !failed_ && lost_ == 0;
+}
+
+void SinkQueue::close() {
+  const Lock lock(mutex_);
+  if (std::exchange(closed_, true)) return;
+  halt();
+  backlog_.close();
+  std::uint64_t kept = 0;
+  if (!backlog_.empty() && backlog_.spool().outlives_the_process()) {
+    kept = backlog_.spool().records();
+    try {
+      kept += backlog_.keep();
+    } catch (const std::runtime_error& error) {
+      failed_ = true;
+      log_error(fmt::format("sink '{}' cannot keep all its records: {}", name_, error.what()));
+    }
+  }
+  lost_ += backlog_.records() - kept;
+  if (kept > 0) log_warning(fmt::format("sink '{}' keeps {} records for the next start", name_, kept));
+  if (const std::uint64_t lost = lost_ + records_in_push_; lost > 0)
+    log_error(fmt::format("sink '{}' did not write {} records", name_, lost));
 }
 
 void SinkQueue::reopen() {
-  if (!reopen_asked_.exchange(true)) channel_->queue.enqueue(nullptr);
-}
-
-std::uint64_t SinkQueue::backlog() const {
-  const std::uint64_t written = written_;  // First, so that it cannot pass what was pushed.
-  return pushed_ - written;
+  const Lock lock(mutex_);
+  reopen_asked_ = true;
+  inbox_.wake();
 }
 
 void SinkQueue::sample(const SampleWriter& writer) const {
   writer.counter("weir_records_total", written_, "Records written.");
-  writer.gauge("weir_sink_backlog_records", backlog(), "Records that wait to be written.");
-  writer.counter("weir_sink_errors_total", errors_, "Failures to write or to reopen.");
+  writer.gauge("weir_sink_backlog_records", backlog_.records_in_memory() + records_beyond_memory_,
+               "Records that wait to be written.");
+  writer.gauge("weir_sink_spool_bytes", spool_bytes_, "Disk that waiting records take.");
+  writer.counter("weir_sink_errors_total", errors_, "Failures to write, to reopen or to spool.");
+  writer.counter("weir_sink_refused_records_total", refused_, "Records that the receiver refused for good.");
+  writer.counter("weir_sink_lost_records_total", lost_, "Records that the spool could not keep.");
 }
 
 void SinkQueue::run() {
-  // A wake-up can overtake batches, so it is the credit that says when the queue is empty.
-  while (!finishing_ || queued_bytes_ > 0) {
-    std::shared_ptr<const SinkBatch> batch;
-    channel_->queue.wait_dequeue(channel_->consumer, batch);
-    reopen_if_asked();
-    if (!batch) continue;
-    if (!failed_) deliver(*batch);
-    give_credit(cost_of(*batch));
+  Lock lock(mutex_);
+  while (await_work(lock)) {
+    work(lock);
+    offer_.clear();
+    note_backlog();
+    progress_.notify_all();
   }
+  lock.unlock();
   try {
     sink_->finish();
   } catch (const std::runtime_error& error) {
-    failed_ = true;
     log_error(fmt::format("sink '{}' may have lost records: {}", name_, error.what()));
+    lock.lock();
+    failed_ = true;
   }
 }
 
-void SinkQueue::deliver(const SinkBatch& batch) {
-  const std::string_view lines = batch.lines;
-  std::uint64_t left = batch.records;
-  for (std::size_t done = 0; done < lines.size();) {
-    try {
-      const std::string_view taken = lines.substr(done, sink_->write(lines.substr(done)));
-      done += taken.size();
-      const std::uint64_t records = done == lines.size() ? left : std::ranges::count(taken, '\n');
-      left -= records;
-      latency_.add(wall_time() - batch.read_at, records);
-      written_ += records;
-    } catch (const SinkClosed& error) {
-      ++errors_;
-      failed_ = true;
-      log_error(fmt::format("sink '{}' is closed: {}", name_, error.what()));
-      return on_closed_();
-    } catch (const std::runtime_error& error) {
-      ++errors_;
-      error_log_.warn([&] { return fmt::format("sink '{}' will try again: {}", name_, error.what()); });
-      std::this_thread::sleep_for(kWriteRetry);
-      if (reopen_if_asked()) done = lines.substr(0, done).rfind('\n') + 1;
-    }
+bool SinkQueue::await_work(Lock& lock) {
+  while (!halted_ && !reopen_asked_) {
+    const Time due = std::max({retry_at_, busy_until_, backlog_.empty() ? sink_->next_upkeep() : Time{0}});
+    const Duration left = due == 0 || due == kNever ? due : due - steady_time();
+    if (left <= 0) break;
+    lock.unlock();
+    inbox_.wait(left);
+    lock.lock();
   }
+  return !halted_;
 }
 
-bool SinkQueue::reopen_if_asked() {
-  if (!reopen_asked_ || !reopen_asked_.exchange(false)) return false;
+void SinkQueue::work(Lock& lock) {
+  if (std::exchange(reopen_asked_, false)) return reopen_sink(lock);
   try {
-    if (!sink_->reopen()) return false;
-    log_info(fmt::format("sink '{}' was reopened", name_));
-    return true;
+    if (!backlog_.empty()) deliver(lock);
+    if (const Time due = sink_->next_upkeep(); due != kNever && due <= steady_time() && !halted_) {
+      const Unlocked unlocked(*this, lock);
+      sink_->keep_up();
+    }
+    backoff_ = retry_at_ = busy_until_ = 0;
+  } catch (const SinkClosed& error) {
+    ++errors_;
+    failed_ = halted_ = true;
+    log_error(fmt::format("sink '{}' is closed: {}", name_, error.what()));
+    context_.on_closed();
+  } catch (const SinkBusy& error) {
+    busy_until_ = steady_time() + error.wait;
+    back_off(error);
+  } catch (const std::runtime_error& error) {
+    back_off(error);
+  }
+}
+
+void SinkQueue::deliver(Lock& lock) {
+  const std::uint64_t waiting = backlog_.spool().records();
+  try {
+    backlog_.offer(sink_->records_wanted(), offer_);
+  } catch (const std::runtime_error& error) {
+    const std::uint64_t lost = waiting - backlog_.spool().records();
+    lost_ += lost;
+    return log_error(fmt::format("sink '{}' passes over {} records: {}", name_, lost, error.what()));
+  }
+  std::string_view lines;
+  std::size_t bytes = 0;
+  Count* outcome = &written_;
+  try {
+    const Unlocked unlocked(*this, lock);
+    lines = offer_.lines();
+    bytes = sink_->write(lines);
+  } catch (const RecordRefused& refusal) {
+    bytes = first_line(lines).size();
+    outcome = &refused_;
+    refusal_log_.warn([&] { return fmt::format("sink '{}' refused a record: {}", name_, refusal.what()); });
+    if (context_.rejects != nullptr)
+      context_.rejects->add_refused(name_, refusal.what(), refusal.reply, lines.substr(0, bytes - 1));
+  }
+  if (closed_) return;
+  *outcome += backlog_.remove(bytes);
+  if (stopping_) last_progress_ = steady_time();
+}
+
+void SinkQueue::back_off(const std::runtime_error& error) {
+  ++errors_;
+  error_log_.warn([&] { return fmt::format("sink '{}' will try again: {}", name_, error.what()); });
+  backoff_ =
+      std::clamp(2 * backoff_, kFirstBackoff, stopping_ ? kLongestBackoffWhileStopping : kLongestBackoff);
+  retry_at_ = steady_time() + backoff_;
+}
+
+void SinkQueue::reopen_sink(Lock& lock) {
+  retry_at_ = 0;
+  try {
+    const Unlocked unlocked(*this, lock);
+    if (!sink_->reopen()) return;
   } catch (const std::runtime_error& error) {
     ++errors_;
-    log_error(fmt::format("sink '{}' keeps writing where it was: {}", name_, error.what()));
-    return false;
+    return log_error(fmt::format("sink '{}' keeps writing where it was: {}", name_, error.what()));
   }
+  backlog_.restart_line();
+  log_info(fmt::format("sink '{}' was reopened", name_));
 }
 
 }  // namespace weir

@@ -8,69 +8,94 @@
 #include <thread>
 
 #include "io/log.h"
-#include "sinks/latency_histogram.h"
+#include "sinks/reject_file.h"
 #include "sinks/sink.h"
+#include "sinks/sink_backlog.h"
 
 namespace weir {
 
-struct SinkBatch {
-  std::string lines;
-  std::uint64_t records = 0;
-  Time read_at = 0;
+/// What all sinks share.
+struct SinkContext {
+  /// While stopping: how long a sink has for its backlog, or, if that cannot be kept, for its next record.
+  Duration patience = 0;
+  /// Called from a sink's thread if the sink fails for good.
+  std::function<void()> on_closed;
+  RejectFile* rejects = nullptr;
+  LatencyHistogram latency;
 };
 
-/// A bounded queue in front of a sink, and the thread that empties it. A write that fails is tried again
-/// until it works, so the queue fills and holds the engine back.
+/// A sink, its backlog, and the thread that takes one to the other. A write that fails is tried again until
+/// it works or weir stops.
 class SinkQueue {
  public:
-  static constexpr std::size_t kCreditBytes = std::size_t{16} << 20;
-
-  /// `on_closed` is called from the sink's thread if the sink fails for good. From then on records are
-  /// counted as lost.
-  SinkQueue(std::string name, std::unique_ptr<Sink> sink, LatencyHistogram& latency,
-            std::function<void()> on_closed);
+  SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, SinkContext& context);
+  /// Waits for the sink's thread: see `is_stuck`.
   ~SinkQueue();
 
   const std::string& name() const { return name_; }
 
-  /// Blocks while the queue is full. For one thread at a time.
-  void push(std::shared_ptr<const SinkBatch> batch);
-  /// After the last `push`: waits until all is written. False if a record may have been lost.
-  bool finish();
+  /// Blocks while the spool is full or cannot be written. For one thread at a time.
+  void push(const std::shared_ptr<const SinkBatch>& batch);
+  /// After the last `push`, at the steady time `since`: waits for the sink within its patience, and then
+  /// closes. False if the sink failed or a record may have been lost.
+  bool finish(Time since);
+  /// After `finish`: whether the sink's thread is in a write that may never end.
+  bool is_stuck() const { return thread_.joinable(); }
 
   // These are for any thread.
+  /// The input is ending, so a full spool no longer holds it back.
+  void begin_stopping();
+  /// Writes no more, keeps the backlog if it can, and logs what is kept and what is lost.
+  void close();
   void reopen();
   std::uint64_t written() const { return written_; }
-  /// Records pushed and not written.
-  std::uint64_t backlog() const;
   void sample(const SampleWriter& writer) const;
 
  private:
-  struct Channel;
+  using Lock = std::unique_lock<std::mutex>;
+  class Unlocked;
 
+  bool try_add(const std::shared_ptr<const SinkBatch>& batch);
   void run();
-  void deliver(const SinkBatch& batch);
-  bool reopen_if_asked();
-  void give_credit(std::size_t bytes);
+  bool await_work(Lock& lock);
+  void work(Lock& lock);
+  void deliver(Lock& lock);
+  void reopen_sink(Lock& lock);
+  void back_off(const std::runtime_error& error);
+  void note_backlog();
+  void halt();
 
   std::string name_;
   std::unique_ptr<Sink> sink_;
-  LatencyHistogram& latency_;
-  std::function<void()> on_closed_;
-  std::unique_ptr<Channel> channel_;
+  SinkContext& context_;
 
-  std::atomic<std::size_t> queued_bytes_{0};
-  std::mutex credit_mutex_;  ///< Taken only when the queue is full.
-  std::condition_variable credit_;
-  std::atomic<bool> reopen_asked_{false};
-  std::atomic<bool> finishing_{false};
-  Count pushed_{0};
   Count written_{0};
+  Count refused_{0};
+  Count lost_{0};
   Count errors_{0};
+  Count records_beyond_memory_{0};
+  Count spool_bytes_{0};
+  SinkInbox inbox_;
 
-  // The sink's thread owns these.
+  std::mutex mutex_;  ///< Guards all below. It is not held while the sink is called.
+  std::condition_variable progress_;
+  SinkBacklog backlog_;
+  std::uint64_t records_in_push_ = 0;
+  bool reopen_asked_ = false;
+  bool stopping_ = false;
+  bool halted_ = false;  ///< The sink is offered no more.
+  bool closed_ = false;  ///< The backlog has been kept or lost.
+  bool in_sink_ = false;
   bool failed_ = false;
+  Duration backoff_ = 0;
+  Time retry_at_ = 0;       ///< In steady time, as are the next two.
+  Time busy_until_ = 0;     ///< What the sink asked for, which nothing shortens.
+  Time last_progress_ = 0;  ///< Only while stopping.
   LimitedLog error_log_;
+  LimitedLog refusal_log_;
+  LimitedLog spool_log_;
+
+  SinkOffer offer_;  ///< The sink's thread owns it.
   std::thread thread_;
 };
 

@@ -36,7 +36,7 @@ SinkOpener read_stdout_sink(const YamlNode& node, SettingsContext& context) {
     context.diagnostics.error(settings.position_of("type"), "there can be only one stdout sink");
   }
   context.outputs.push_back(path);
-  return open_stdout_sink;
+  return {open_stdout_sink};
 }
 
 }  // namespace weir
