@@ -56,11 +56,11 @@ class RunningDaemon:
     def log(self):
         return (self.folder / "log").read_text(errors="replace")
 
-    def wait_for(self, condition):
+    def wait_for(self, condition, after_exit=False):
         """Polls until the condition gives something true, and returns that."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
-            alive = self.process.poll() is None
+            alive = after_exit or self.process.poll() is None
             if result := condition():
                 return result
             assert alive and time.monotonic() < deadline, f"waited in vain; the log:\n{self.log()}"

@@ -15,6 +15,13 @@ SCHEMA = json.loads((ROOT / "docs/schema/config.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 
 STREAM = {"listen": "127.0.0.1:0", "allow": ["10.0.0.0/8"], "reorder": "1m30s", "idle": "never", "future": 0}
+TARGET = {
+    "url": "https://a.test",
+    "headers": {"A": "b"},
+    "timeout": "1s",
+    "ca": "rules.yaml",
+    "proxy": "http://p",
+}
 EVERY_SETTING = {
     "rules": ["rules.yaml"],
     "workers": 2,
@@ -24,9 +31,15 @@ EVERY_SETTING = {
         "t": {"type": "tcp", **STREAM, "max_connections": 5},
         "u": {"type": "udp", **STREAM, "max_peers": 5, "max_datagram": 1500, "receive_buffer": "1MB"},
     },
-    "sinks": {"o": {"type": "stdout"}, "f": {"type": "file", "path": "out.jsonl"}},
+    "sinks": {
+        "o": {"type": "stdout"},
+        "f": {"type": "file", "path": "out.jsonl"},
+        "t": {"type": "tcp", "address": "[::1]:5140"},
+        "h": {"type": "http", **TARGET, "batch": 5, "format": "lines", "body": {"a": 1}, "escape": "slack"},
+        "a": {"type": "alertmanager", **TARGET, "labels": ["user"], "resend": "1m", "lifetime": "1h"},
+    },
     "rejects": "rejects.jsonl",
-    "limits": {"cascade": 10, "rejects": "1 MiB"},
+    "limits": {"cascade": 10, "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
 }
 # Where each map of the schema is in EVERY_SETTING.
 SECTIONS = {
@@ -37,6 +50,9 @@ SECTIONS = {
     "udp_source": ["sources", "u"],
     "stdout_sink": ["sinks", "o"],
     "file_sink": ["sinks", "f"],
+    "tcp_sink": ["sinks", "t"],
+    "http_sink": ["sinks", "h"],
+    "alertmanager_sink": ["sinks", "a"],
 }
 SOURCE = "sources: {a: {type: tcp, listen: 0}}"
 
@@ -110,11 +126,23 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
     ("text", "place", "message"),
     [
         (f"{SOURCE}\nworker: 2", "3:1", "workers"),
-        (f"{SOURCE}\nstate: /var/lib/weir", "3:1", "does not save state"),
+        (f"{SOURCE}\nstate: rules.yaml", "3:1", "must name a folder"),
         (f"{SOURCE}\nlimits: {{memory: 4GiB}}", "3:10", "'memory' is not supported"),
         (f"{SOURCE}\nlimits: {{rejects: 99999999999999GiB}}", "3:19", "must be a size"),
         (f"{SOURCE}\nmetrics: {{listen: '0.0.0.0:9464'}}", "3:19", "allow"),
-        (f"{SOURCE}\nsinks: {{a: {{type: alertmanager}}}}", "3:19", "'alertmanager' is not supported"),
+        (f"{SOURCE}\nsinks: {{a: {{type: kafka}}}}", "3:19", "'kafka' is not supported"),
+        (f"{SOURCE}\nsinks: {{a: {{type: tcp, address: logs}}}}", "3:33", "a host and a port"),
+        *(
+            (f"{SOURCE}\nsinks: {{a: {{type: http,\n {setting}}}}}", place, message)
+            for setting, place, message in [
+                ("url: 'file:///x'", "4:7", "starts with http"),
+                ("url: a.test/x", "4:7", "starts with http"),
+                ("timeout: 0, url: 'http://a'", "4:11", "from 1ms"),
+                ("headers: {A: \"b\\nC: d\"}, url: 'http://a'", "4:15", "line break"),
+                ("headers: {A B: c}, url: 'http://a'", "4:12", "a header's name"),
+                ("body: {a: '{{user}}'}, url: 'http://a'", "4:12", "data.NAME"),
+            ]
+        ),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: no/such}}}}", "3:31", "folder that does not exist"),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: .}}}}", "3:31", "not a folder"),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: x}}}}\nrejects: ./x", "4:10", "another setting writes"),

@@ -37,7 +37,6 @@ def test_flags_stand_in_for_a_configuration(launch, tmp_path):
         ("--rules rules.yaml", "needs a configuration file"),
         ("--rules rules.yaml --tcp 127.0.0.1", "--tcp takes an address such as"),
         ("--rules rules.yaml --udp 192.0.2.1:0", "'allow' list"),
-        ("--rules rules.yaml --tcp 0 --state here", "does not save state"),
         ("--rules rules.yaml --tcp 0 --workers 0", "--workers"),
         ("--rules missing.yaml --tcp 0", "missing.yaml"),
         ("weir.yaml --tcp 0", "excludes"),

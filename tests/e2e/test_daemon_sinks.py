@@ -12,6 +12,7 @@ from running_daemon import numbered, numbers_of
 
 FILE_SINK = {"log": {"type": "file", "path": "out.jsonl"}}
 PAD = "x" * 4000
+SMALL_SPOOL = {"spool": "1MiB", "drain": "1m"}
 
 
 def limit_file_size(daemon, size):
@@ -85,8 +86,8 @@ def test_a_full_disk_delays_records_and_loses_none(start, tmp_path, remedy):
     assert numbers_of(daemon.records("full.jsonl") + daemon.records("out.jsonl")) == list(range(10))
 
 
-def test_a_second_signal_ends_a_stuck_drain_and_says_what_was_lost(start):
-    daemon = start(sinks={"full": {"type": "file", "path": "/dev/full"}})
+def test_a_second_signal_ends_a_stuck_drain_and_keeps_what_is_left(start):
+    daemon = start(sinks={"full": {"type": "file", "path": "/dev/full"}}, limits={"drain": "1m"})
     daemon.send(numbered(range(3)))
     daemon.wait_for_metric("weir_sink_backlog_records", 3)
     daemon.process.terminate()
@@ -95,7 +96,7 @@ def test_a_second_signal_ends_a_stuck_drain_and_says_what_was_lost(start):
     daemon.process.terminate()
     daemon.wait(status=1)
     assert "No space left on device" in daemon.log()
-    assert "sink 'full' did not write 3 records" in daemon.log()
+    assert "sink 'full' keeps 3 records" in daemon.log()
 
 
 def test_a_closed_stdout_stops_the_daemon_after_the_other_sinks_are_done(start):
@@ -103,7 +104,7 @@ def test_a_closed_stdout_stops_the_daemon_after_the_other_sinks_are_done(start):
     daemon.process.stdout.close()
     daemon.send(numbered(range(3)))
     daemon.wait(status=1)
-    assert "sink 'out' did not write 3 records" in daemon.log()
+    assert "sink 'out' keeps 3 records" in daemon.log()
     assert numbers_of(daemon.records("out.jsonl")) == [0, 1, 2]
 
 
@@ -111,7 +112,7 @@ def test_a_closed_stdout_stops_the_daemon_after_the_other_sinks_are_done(start):
 def test_a_stuck_sink_holds_the_sender_back_and_then_gets_everything(start, blocking):
     read_end, write_end = os.pipe()
     os.set_blocking(write_end, blocking)
-    daemon = start(process={"stdout": write_end})
+    daemon = start(process={"stdout": write_end}, limits=SMALL_SPOOL)
     os.close(write_end)
     connection = daemon.connect()
     connection.settimeout(1)
@@ -138,7 +139,7 @@ def test_a_stuck_sink_holds_the_sender_back_and_then_gets_everything(start, bloc
 
 
 def test_udp_behind_a_stuck_sink_counts_its_drops_and_carries_on(start):
-    daemon = start(process={"stdout": subprocess.PIPE})
+    daemon = start(process={"stdout": subprocess.PIPE}, limits=SMALL_SPOOL)
     peers = [daemon.udp() for _ in range(3)]
     datagram = numbered([1], pad=PAD * 10)
     sent = 3000  # 120 MB, more than all the buffers on the way hold.
