@@ -196,3 +196,21 @@ def test_a_state_folder_has_one_daemon(launch, weir, tmp_path):
     daemon.send(b"oops\n")
     daemon.stop()
     assert len(daemon.records("here/rejects.jsonl")) == 1
+
+
+def test_a_stop_with_a_full_disk_ends_and_reports_the_loss(start, receiver):
+    daemon = start(sinks={"it": receiver.sink}, limits={"drain": "100ms"})
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (10_000, resource.RLIM_INFINITY))
+    flood(daemon, 1200)
+    daemon.wait_for_log("its spool failed")
+    daemon.process.terminate()
+    daemon.wait(status=1)
+    assert "cannot keep all its records" in daemon.log() and "sink 'it' did not write" in daemon.log()
+
+
+def test_a_crash_does_not_lose_what_an_earlier_run_kept(start, receiver, segment):
+    daemon = start(sinks={"it": receiver.sink})
+    daemon.wait_for_metric("weir_sink_errors_total", 1)
+    daemon.close()
+    receiver.start()
+    expect_all(start(sinks={"it": receiver.sink}), receiver, 3)
