@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "daemon/resources.h"
 #include "weir/time.h"
 
 // Each command is one function in its own file. main.cpp parses the command line into these structs, and
@@ -28,7 +29,8 @@ struct RunOptions {
   std::string udp;
   std::string metrics;
   std::string state;
-  unsigned workers = 0;  ///< 0 if not given.
+  std::string log_format;  ///< Empty if not given.
+  unsigned workers = 0;    ///< 0 if not given.
 };
 ExitStatus run_command(const RunOptions& options);
 
@@ -36,6 +38,7 @@ struct ReplaySettings {
   unsigned workers = 1;
   Duration advance = 0;
   std::string unwrap;
+  std::size_t memory_bytes = default_memory_limit();
   std::size_t sort_bytes = std::size_t{256} << 20;  ///< The memory for sorting; past it, a temporary file.
 };
 

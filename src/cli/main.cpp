@@ -69,6 +69,9 @@ void declare_run(CLI::App& command, RunOptions& options) {
   trial("--state", options.state, "DIR",
         "Keep rejects and undelivered records here; rule state is not saved");
   add_workers(command, options.workers);
+  command.add_option("--log-format", options.log_format, "text (the default) or json")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->option_text("FORMAT");
   command.footer(R"(Examples:
   weir run config/weir.yaml
   weir run --rules rules.yaml --tcp 127.0.0.1:5140 --metrics 127.0.0.1:9464)");
@@ -88,6 +91,12 @@ void add_replay_settings(CLI::App& command, ReplaySettings& options) {
       ->option_text("D");
   command.add_option("--unwrap", options.unwrap, "Read the objects of the list at this path in each object")
       ->option_text("PATH");
+  command
+      .add_option("--memory", options.memory_bytes,
+                  "Memory for the rules (default: half of what this process may use)")
+      ->option_text("SIZE")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(kLeastMemoryLimit, kMostMemoryLimit));
   command
       .add_option("--sort-memory", options.sort_bytes, "Memory for sorting files by time (default: 256MiB)")
       ->option_text("SIZE")
@@ -166,6 +175,9 @@ ExitStatus dispatch(int argc, char** argv) {
   } catch (const UsageError& error) {
     std::cerr << "weir: " << error.what() << '\n';
     return ExitStatus::usage;
+  } catch (const OutOfMemory& error) {
+    std::cerr << "weir: " << error.what() << "; raise --memory\n";
+    return ExitStatus::failed;
   } catch (const std::exception& error) {
     std::cerr << "weir: " << error.what() << '\n';
     return ExitStatus::failed;

@@ -102,7 +102,7 @@ class FileReplay {
   }
 
   EngineOptions engine_options() const {
-    return {.input = EngineOptions::Input::sorted_files, .workers = settings_.workers};
+    return replay_options(settings_, EngineOptions::Input::sorted_files);
   }
 
   std::uint64_t input_bytes() const {
@@ -120,6 +120,12 @@ class FileReplay {
 };
 
 }  // namespace
+
+EngineOptions replay_options(const ReplaySettings& settings, EngineOptions::Input input) {
+  EngineOptions options{.input = input, .workers = settings.workers};
+  limit_memory(options, settings.memory_bytes);
+  return options;
+}
 
 void require_clock(const Rules& rules) {
   if (names_a_time(rules.checked())) return;

@@ -33,6 +33,8 @@ struct ReplayResult {
   bool sorted = false;  ///< Whether the input had to be sorted.
 };
 
+EngineOptions replay_options(const ReplaySettings& settings, EngineOptions::Input input);
+
 /// Throws UsageError if the rules need a clock and name no `time`.
 void require_clock(const Rules& rules);
 

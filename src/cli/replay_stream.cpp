@@ -1,6 +1,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
 
@@ -16,7 +17,7 @@ class StreamReplay {
   StreamReplay(const Rules& rules, const ReplaySettings& settings, const ReplayListener& listener)
       : settings_(settings),
         output_(inputs_, settings.unwrap, listener),
-        engine_(rules, {.input = EngineOptions::Input::streams, .workers = settings.workers}, output_) {}
+        engine_(rules, replay_options(settings, EngineOptions::Input::streams), output_) {}
 
   ReplayResult run() {
     try {
@@ -28,6 +29,7 @@ class StreamReplay {
       throw;
     }
     engine_.finish(settings_.advance);
+    refuse_losses();
     return output_.result(engine_);
   }
 
@@ -67,7 +69,16 @@ class StreamReplay {
   void pause() {
     engine_.tick(wall_time());
     engine_.flush();
+    refuse_losses();
     next_pause_ = steady_time() + 250 * kMillisecond;
+  }
+
+  /// On a stream the engine sheds at its limit, which suits a daemon but not a replay.
+  void refuse_losses() const {
+    const Statistics statistics = engine_.statistics();
+    if (statistics.refused_keys > 0 ||
+        std::ranges::any_of(statistics.rules, [](const RuleStatistics& rule) { return rule.shed > 0; }))
+      throw OutOfMemory("the rules need more memory than the limit");
   }
 
   const ReplaySettings& settings_;

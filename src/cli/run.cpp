@@ -37,13 +37,39 @@ LoadedConfig load_flags(const RunOptions& options) {
   return {std::move(config), std::move(rules)};
 }
 
+/// Sets `format` as soon as it is known.
+ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
+  if (options.log_format == "json") set_log_format(format = LogFormat::json);
+  auto [config, rules] = options.config.empty() ? load_flags(options) : load_config_file(options.config);
+  if (options.log_format.empty()) set_log_format(format = config.log_format);
+  if (options.workers != 0) config.engine.workers = options.workers;
+  for (const Diagnostic& warning : rules.warnings()) {
+    if (format == LogFormat::json) {
+      log_warning(to_string(warning));
+    } else {
+      std::cerr << to_string(warning);
+    }
+  }
+  return run_daemon(config, rules) ? ExitStatus::done : ExitStatus::failed;
+}
+
 }  // namespace
 
 ExitStatus run_command(const RunOptions& options) {
-  auto [config, rules] = options.config.empty() ? load_flags(options) : load_config_file(options.config);
-  if (options.workers != 0) config.engine.workers = options.workers;
-  for (const Diagnostic& warning : rules.warnings()) std::cerr << to_string(warning);
-  return run_daemon(config, rules) ? ExitStatus::done : ExitStatus::failed;
+  LogFormat format = LogFormat::text;
+  try {
+    return load_and_run(options, format);
+  } catch (const LoadError& error) {
+    if (format == LogFormat::text) throw;
+    for (const Diagnostic& diagnostic : error.diagnostics()) log_error(to_string(diagnostic));
+    return ExitStatus::usage;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const std::exception& error) {
+    if (format == LogFormat::text) throw;
+    log_error(error.what());
+    return ExitStatus::failed;
+  }
 }
 
 }  // namespace weir

@@ -12,8 +12,8 @@
 namespace weir {
 namespace {
 
-const std::vector<std::string_view> kConfigKeys{"rules",   "workers", "state",   "metrics",
-                                                "sources", "sinks",   "rejects", "limits"};
+const std::vector<std::string_view> kConfigKeys{"rules", "workers", "state",  "metrics",   "sources",
+                                                "sinks", "rejects", "limits", "log_format"};
 
 /// Reports a key that is missing, or whose list or map is empty.
 void require_some(const Settings& top, std::string_view key, std::string_view example) {
@@ -45,9 +45,7 @@ void read_rule_paths(const Settings& top, const SettingsContext& context, Config
 
 void read_sources_and_sinks(const Settings& top, SettingsContext& context, Config& config) {
   require_some(top, "sources", "{apps: {type: tcp, listen: 5140}}");
-  for (const auto& [name, value] : top.entries("sources")) {
-    config.sources.push_back({std::string(name.text), read_source(value, context)});
-  }
+  for (const YamlEntry& entry : top.entries("sources")) config.sources.push_back(read_source(entry, context));
   if (top.find("sinks") == nullptr) return;
   require_some(top, "sinks", "{out: {type: stdout}}");
   config.sinks.clear();
@@ -72,7 +70,9 @@ void read_state_and_rejects(const Settings& top, const SettingsContext& context,
 }
 
 void read_limits(const YamlNode& node, SettingsContext& context, Config& config) {
-  const Settings limits(node, "'limits'", context, {"cascade", "rejects", "spool", "drain"}, {"memory"});
+  const Settings limits(node, "'limits'", context, {"cascade", "memory", "rejects", "spool", "drain"});
+  if (const auto memory = limits.bytes("memory", kLeastMemoryLimit, kMostMemoryLimit))
+    limit_memory(config.engine, *memory);
   config.engine.cascade = limits.integer("cascade", 1, 1'000'000'000'000).value_or(config.engine.cascade);
   config.reject_bytes =
       limits.bytes("rejects", 128 << 10, std::uint64_t{1} << 40).value_or(config.reject_bytes);
@@ -103,6 +103,10 @@ void read_config(const std::filesystem::path& path, Config& config) {
   if (const YamlNode* node = top.find("metrics")) {
     config.metrics = read_listen_options(Settings(*node, "'metrics'", context, {"listen", "allow"}));
   }
+  if (const YamlNode* node = top.find("log_format")) {
+    config.log_format =
+        static_cast<LogFormat>(read_choice(*node, "'log_format'", kLogFormats, diagnostics).value_or(0));
+  }
   read_sources_and_sinks(top, context, config);
   config.engine.follows_wall = !context.has_idle_never;
   read_state_and_rejects(top, context, config);
@@ -121,7 +125,9 @@ Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<con
 
 }  // namespace
 
-Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {}
+Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {
+  limit_memory(engine, default_memory_limit());
+}
 
 void Config::use_state_folder(std::filesystem::path folder) {
   state = std::move(folder);
@@ -129,7 +135,11 @@ void Config::use_state_folder(std::filesystem::path folder) {
 }
 
 Rules load_rules(const Config& config) {
-  Rules rules = Rules::load(config.rule_paths);
+  std::vector<std::string> tables;
+  for (const SourceConfig& source : config.sources) {
+    if (source.table) tables.push_back(source.table->entity);
+  }
+  Rules rules = Rules::load(config.rule_paths, tables);
   std::vector<std::string_view> sinks(config.sinks.size());
   std::ranges::transform(config.sinks, sinks.begin(), &SinkConfig::name);
 
@@ -142,6 +152,9 @@ Rules load_rules(const Config& config) {
         }
       }
     }
+  }
+  for (const SourceConfig& source : config.sources) {
+    if (source.table) std::ranges::move(check_table(*source.table, rules), std::back_inserter(errors));
   }
   if (!errors.empty()) throw LoadError(std::move(errors));
   return rules;

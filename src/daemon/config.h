@@ -6,17 +6,13 @@
 #include <vector>
 
 #include "io/listen_options.h"
+#include "io/log.h"
 #include "sinks/sink.h"
 #include "sources/source.h"
 #include "weir/diagnostic.h"
 #include "weir/engine.h"
 
 namespace weir {
-
-struct SourceConfig {
-  std::string name;
-  SourceOpener open;
-};
 
 struct SinkConfig {
   std::string name;
@@ -35,6 +31,7 @@ struct Config {
   EngineOptions engine;
   std::filesystem::path state;  ///< The state folder; empty for `none`.
   std::optional<ListenOptions> metrics;
+  LogFormat log_format = LogFormat::text;
   std::vector<SourceConfig> sources;
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
@@ -43,7 +40,7 @@ struct Config {
   std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 
-/// Compiles the rules, and checks that each `to` names a sink. Throws LoadError.
+/// Compiles the rules, and checks the tables and that each `to` names a sink. Throws LoadError.
 Rules load_rules(const Config& config);
 
 struct LoadedConfig {

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "daemon/inputs.h"
+#include "daemon/memory_watch.h"
 #include "daemon/monitor.h"
 #include "daemon/outputs.h"
 #include "metrics/metrics.h"
@@ -25,6 +26,7 @@ class Daemon {
  public:
   Daemon(const Config& config, const Rules& rules)
       : rule_names_(rules.names()),
+        memory_limit_(config.engine.memory_bytes),
         outputs_(config, rules, [this] { asio::post(control_, [this] { stop("a sink is closed"); }); }),
         engine_(rules, config.engine, outputs_),
         inputs_(config.sources, engine_) {
@@ -49,6 +51,7 @@ class Daemon {
       give_up(error.what());
     }
     input_thread.join();
+    memory_watch_.look(engine_.statistics());
     log_info(fmt::format("stopped after writing {} records", outputs_.written()));
     if (outputs_.is_stuck()) std::_Exit(complete ? EXIT_SUCCESS : EXIT_FAILURE);
     return complete;
@@ -113,12 +116,14 @@ class Daemon {
     chore_timer_.expires_after(kChoreInterval);
     chore_timer_.async_wait([this](const boost::system::error_code&) {
       outputs_.flush_rejects();
+      memory_watch_.look(engine_.statistics());
       schedule_chores();
     });
   }
 
   void sample(const SampleWriter& writer) const {
     sample_engine(engine_.statistics(), rule_names_, inputs_.names(), wall_time(), writer);
+    writer.gauge("weir_memory_limit_bytes", memory_limit_, "What the rules may hold.");
     inputs_.sample(writer);
     outputs_.sample(writer);
     sample_process(writer);
@@ -131,6 +136,8 @@ class Daemon {
   bool stopping_ = false;
 
   std::vector<std::string> rule_names_;
+  std::size_t memory_limit_;
+  MemoryWatch memory_watch_{rule_names_};
   Outputs outputs_;
   Engine engine_;
   Inputs inputs_;

@@ -24,18 +24,31 @@ std::size_t descriptors_for_connections() {
   return limit - std::min(limit / 2, kReservedDescriptors);
 }
 
+void fill_table(const SourceConfig& source, Engine& engine) {
+  try {
+    const std::uint64_t rows = load_table(*source.table, source.name, engine);
+    log_info(fmt::format("source '{}' loaded {} rows", source.name, rows));
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("source '{}': {}", source.name, error.what()));
+  }
+}
+
 }  // namespace
 
 Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine)
-    : context_{io_, engine, descriptors_for_connections()} {
+    : context_{io_, engine, std::make_shared<std::size_t>(descriptors_for_connections())} {
   for (const SourceConfig& source : sources) {
+    names_.push_back(source.name);
+    if (source.table) fill_table(source, engine);
+  }
+  for (const SourceConfig& source : sources) {
+    if (source.table) continue;
     try {
-      sources_.push_back(source.open(source.name, context_));
+      sources_.emplace(source.name, source.open(source.name, context_));
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(fmt::format("source '{}' {}", source.name, error.what()));
     }
-    names_.push_back(source.name);
-    log_info(fmt::format("source '{}' listens on {}", source.name, sources_.back()->describe()));
+    log_info(fmt::format("source '{}' listens on {}", source.name, sources_.at(source.name)->describe()));
   }
 }
 
@@ -46,18 +59,21 @@ void Inputs::run() {
 
 void Inputs::stop() {
   boost::asio::post(io_, [this] {
-    for (const auto& source : sources_) source->stop();
+    stopping_ = true;
+    for (const auto& [name, source] : sources_) source->stop();
   });
 }
 
 void Inputs::sample(const SampleWriter& writer) const {
-  for (std::size_t i = 0; i < sources_.size(); ++i) sources_[i]->sample(writer.with("source", names_[i]));
+  for (const auto& [name, source] : sources_) source->sample(writer.with("source", name));
 }
 
 void Inputs::schedule_tick() {
   tick_timer_.expires_after(kTickInterval);
   tick_timer_.async_wait([this](const boost::system::error_code&) {
-    if (std::ranges::all_of(sources_, &Source::is_drained)) return io_.stop();
+    if (stopping_ &&
+        std::ranges::all_of(sources_, [](const auto& entry) { return entry.second->is_drained(); }))
+      return io_.stop();
     const Time now = wall_time();
     if (std::chrono::steady_clock::now() - tick_timer_.expiry() < kStall) context_.engine.tick(now);
     schedule_tick();

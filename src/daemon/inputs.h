@@ -3,6 +3,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace weir {
 /// never taken for quiet only because weir has not read from it.
 class Inputs {
  public:
-  /// Opens every source, and logs where it listens.
+  /// Loads every table. Then opens every other source, and logs where it listens.
   Inputs(const std::vector<SourceConfig>& sources, Engine& engine);
 
   /// The input thread's work. Returns once `stop` has been called and all is drained.
@@ -33,7 +34,8 @@ class Inputs {
   boost::asio::steady_timer tick_timer_{io_};
   SourceContext context_;
   std::vector<std::string> names_;
-  std::vector<std::unique_ptr<Source>> sources_;
+  std::map<std::string, std::unique_ptr<Source>> sources_;  ///< Those that listen.
+  bool stopping_ = false;
 };
 
 }  // namespace weir

@@ -27,8 +27,10 @@ HttpResponse answer_monitoring(const HttpRequest& request, const Monitored& daem
 
 std::unique_ptr<HttpServer> serve_monitoring(boost::asio::io_context& io, const ListenOptions& listen,
                                              Monitored daemon) {
-  HttpServer::Options options{
-      .name = "metrics", .listen = listen, .max_connections = 128, .max_body_bytes = 4096};
+  HttpServer::Options options{.listener = {.name = "metrics", .listen = listen, .max_connections = 128},
+                              .max_body_bytes = 4096,
+                              .max_buffered_bytes = 128 * 4096,
+                              .timeout = 10 * kSecond};
   auto server = std::make_unique<HttpServer>(
       io, std::move(options),
       [daemon = std::move(daemon)](const HttpRequest& request, const HttpServer::Respond& respond) {

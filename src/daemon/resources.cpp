@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <vector>
 
 namespace weir {
 namespace {
@@ -19,22 +21,47 @@ unsigned cores_by_affinity() {
   return CPU_COUNT(&set);
 }
 
-/// The tightest `cpu.max` from this process's cgroup (v2) up to the root, rounded up.
-std::uint64_t cores_by_quota() {
+/// The folders of this process's cgroup and of those above it: in version 1 for a controller, or with none
+/// in version 2.
+std::vector<std::filesystem::path> cgroup_folders(const std::string& controller = "") {
   std::ifstream groups("/proc/self/cgroup");
+  const std::string mark = ":" + controller + ":/";
   std::filesystem::path group;
   for (std::string line; std::getline(groups, line);) {
-    if (line.starts_with("0::/")) group = line.substr(4);
+    const std::size_t at = line.find(mark);
+    if (at != std::string::npos) group = line.substr(at + mark.size());
   }
+  const std::filesystem::path root = std::filesystem::path("/sys/fs/cgroup") / controller;
+  std::vector<std::filesystem::path> folders{root};
+  for (; group.has_relative_path(); group = group.parent_path()) folders.push_back(root / group);
+  return folders;
+}
+
+/// The tightest `cpu.max`, rounded up.
+std::uint64_t cores_by_quota() {
   std::uint64_t cores = kMaxWorkers;
-  for (;; group = group.parent_path()) {
+  for (const std::filesystem::path& folder : cgroup_folders()) {
     std::uint64_t quota = 0;
     std::uint64_t period = 0;
-    if (std::ifstream("/sys/fs/cgroup" / group / "cpu.max") >> quota >> period && period > 0) {
+    if (std::ifstream(folder / "cpu.max") >> quota >> period && period > 0) {
       cores = std::min(cores, (quota + period - 1) / period);
     }
-    if (!group.has_relative_path()) return cores;
   }
+  return cores;
+}
+
+std::size_t tightest_cgroup_limit(const std::string& controller, const char* file) {
+  std::size_t tightest = SIZE_MAX;
+  for (const std::filesystem::path& folder : cgroup_folders(controller)) {
+    std::size_t limit = 0;
+    if (std::ifstream(folder / file) >> limit) tightest = std::min(tightest, limit);
+  }
+  return tightest;
+}
+
+std::size_t resource_limit(int resource) {
+  rlimit limit{};
+  return ::getrlimit(resource, &limit) == 0 ? limit.rlim_cur : SIZE_MAX;
 }
 
 }  // namespace
@@ -44,6 +71,20 @@ std::size_t raise_descriptor_limit() {
   ::getrlimit(RLIMIT_NOFILE, &limit);
   const rlimit raised{limit.rlim_max, limit.rlim_max};
   return ::setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+std::size_t default_memory_limit() {
+  const std::size_t usable =
+      std::min({static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE)),
+                tightest_cgroup_limit("", "memory.max"), tightest_cgroup_limit("", "memory.high"),
+                tightest_cgroup_limit("memory", "memory.limit_in_bytes"), resource_limit(RLIMIT_AS),
+                resource_limit(RLIMIT_DATA)});
+  return std::max(usable / 2, kLeastMemoryLimit);
+}
+
+void limit_memory(EngineOptions& options, std::size_t bytes) {
+  options.memory_bytes = bytes;
+  options.hold_bytes = bytes / 4;
 }
 
 unsigned default_workers() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/settings.h"
+#include "io/tls.h"
 
 namespace weir {
 namespace {
@@ -32,8 +33,14 @@ bool ListenOptions::admits(const Address& peer) const {
          std::ranges::any_of(allow, [&](const NetworkSet& network) { return network.contains(peer.ip); });
 }
 
-ListenOptions read_listen_options(const Settings& settings) {
+void sample_refusals(const SampleWriter& writer, std::uint64_t refused) {
+  writer.counter("weir_refused_total", refused, "Connections and datagrams from peers that are not allowed.");
+}
+
+ListenOptions read_listen_options(const Settings& settings, std::string_view other_guards) {
   ListenOptions options{.allow = read_allow(settings)};
+  const YamlNode* tls = settings.find("tls");
+  if (tls != nullptr) options.tls = read_tls_server(*tls, settings.context());
   const YamlNode* node = settings.require("listen");
   const std::optional<std::string> text = settings.text("listen");
   if (!text) return options;
@@ -43,10 +50,13 @@ ListenOptions read_listen_options(const Settings& settings) {
     settings.diagnostics().error(node->position, "'listen' must be " + std::string(kAddressForms));
     return options;
   }
-  if (!address->is_loopback() && settings.find("allow") == nullptr) {
+  const bool is_guarded = settings.find("allow") != nullptr || settings.find("token") != nullptr ||
+                          (tls != nullptr && tls->find("client_ca") != nullptr);
+  if (!address->is_loopback() && !is_guarded) {
     settings.diagnostics().error(node->position,
                                  "other machines can reach this address, so say which may: add, for example, "
-                                 "'allow: [10.0.0.0/8]'");
+                                 "'allow: [10.0.0.0/8]'" +
+                                     std::string(other_guards));
   }
   options.address = *address;
   return options;

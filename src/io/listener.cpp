@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <poll.h>
 
+#include "io/tls.h"
+#include "io/wall_clock.h"
+
 namespace weir {
 namespace {
 
@@ -12,10 +15,10 @@ constexpr std::chrono::milliseconds kAcceptRetry{20};
 
 }  // namespace
 
-Listener::Listener(asio::io_context& io, ListenOptions options, Owner owner)
-    : options_(std::move(options)), owner_(std::move(owner)), acceptor_(io), retry_(io) {
+Listener::Listener(asio::io_context& io, ListenerOptions options, Accept accept)
+    : options_(std::move(options)), accept_(std::move(accept)), acceptor_(io), retry_(io) {
   // Connections inherit keep-alive, which ends those whose peer has vanished.
-  bind_socket(acceptor_, options_.address, asio::socket_base::reuse_address(true),
+  bind_socket(acceptor_, options_.listen.address, asio::socket_base::reuse_address(true),
               asio::socket_base::keep_alive(true));
   acceptor_.listen(kBacklog);
   wait();
@@ -25,6 +28,7 @@ void Listener::stop() {
   stopping_ = true;
   acceptor_.cancel();
   retry_.cancel();
+  for (const auto& stream : handshakes_) stream->hurry(steady_time() + kStoppingPatience);
   accept_waiting();
 }
 
@@ -40,14 +44,15 @@ bool Listener::has_waiting() {
 }
 
 void Listener::accept_waiting() {
-  if (!is_open()) return;
+  if (!acceptor_.is_open()) return;
   for (int turn = 0; stopping_ ? accepted_while_stopping_ <= kBacklog : turn < kAcceptsPerTurn; ++turn) {
     if (!has_waiting()) break;
-    if (!owner_.has_room()) return retry_later("too many are open");
+    if (*open_ >= options_.max_connections || *options_.spare_descriptors == 0)
+      return retry_later("too many are open");
 
     ErrorCode error;
     asio::ip::tcp::endpoint endpoint;
-    Socket socket(acceptor_.get_executor());
+    PeerStream::Socket socket(acceptor_.get_executor());
     acceptor_.accept(socket, endpoint, error);
     if (error) {
       if (error == asio::error::would_block || error == asio::error::connection_aborted) continue;
@@ -56,12 +61,12 @@ void Listener::accept_waiting() {
     if (stopping_) ++accepted_while_stopping_;
 
     const Address peer = address_of(endpoint);
-    if (options_.admits(peer)) {
-      owner_.accept(std::move(socket), peer);
+    if (options_.listen.admits(peer)) {
+      admit(std::move(socket), peer);
     } else {
       ++refused_;
       refusal_log_.warn([&] {
-        return fmt::format("{} refused {}, which is not in 'allow'", owner_.name, to_string(peer));
+        return fmt::format("{} refused {}, which is not in 'allow'", options_.name, to_string(peer));
       });
     }
   }
@@ -72,10 +77,47 @@ void Listener::accept_waiting() {
   }
 }
 
+void Listener::admit(PeerStream::Socket socket, const Address& peer) {
+  ++*open_;
+  --*options_.spare_descriptors;
+  auto stream = std::make_shared<PeerStream>(std::move(socket), peer,
+                                             [open = open_, spare = options_.spare_descriptors] {
+                                               --*open;
+                                               ++*spare;
+                                             });
+  if (options_.listen.tls) return shake_hands(stream);
+  accept_(std::move(stream));
+}
+
+void Listener::shake_hands(const std::shared_ptr<PeerStream>& stream) {
+  TlsServer& tls = *options_.listen.tls;
+  const Time deadline = after(steady_time(), stopping_ ? kStoppingPatience : tls.handshake_timeout);
+  const auto entry = handshakes_.insert(handshakes_.end(), stream);
+  stream->handshake(tls, deadline, [this, entry](const ErrorCode& error) {
+    std::shared_ptr<PeerStream> shaken = std::move(*entry);
+    handshakes_.erase(entry);
+    if (!error) return accept_(std::move(shaken));
+    ++failed_handshakes_;
+    handshake_log_.warn([&] {
+      return fmt::format("{} refused {}, whose TLS handshake failed: {}", options_.name,
+                         to_string(shaken->peer()), error.message());
+    });
+  });
+}
+
+void Listener::sample(const SampleWriter& writer) const {
+  sample_refusals(writer, refused_);
+  writer.gauge("weir_tcp_connections", *open_, "Open connections.");
+  writer.counter("weir_tcp_accept_delays_total", delays_,
+                 "Times that a connection had to wait for room or for a file descriptor.");
+  writer.counter("weir_tls_handshake_failures_total", failed_handshakes_,
+                 "TLS handshakes that failed or took too long.");
+}
+
 // The connection stays queued, so waiting on the acceptor would spin.
 void Listener::retry_later(const std::string& cause) {
   ++delays_;
-  delay_log_.warn([&] { return fmt::format("{} keeps new connections waiting: {}", owner_.name, cause); });
+  delay_log_.warn([&] { return fmt::format("{} keeps new connections waiting: {}", options_.name, cause); });
   retry_.expires_after(kAcceptRetry);
   retry_.async_wait([this](const ErrorCode& error) {
     if (!error) accept_waiting();

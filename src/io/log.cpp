@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/json.h"
 #include "io/wall_clock.h"
 
 namespace weir {
@@ -13,14 +14,24 @@ namespace {
 constexpr Duration kLogInterval = 10 * kSecond;
 constexpr int kLogBurst = 5;
 
-spdlog::logger make_logger() {
+LogFormat log_format = LogFormat::text;
+
+spdlog::logger make_logger(const char* pattern) {
   spdlog::logger logger("weir", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
-  logger.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v", spdlog::pattern_time_type::utc);
+  logger.set_pattern(pattern, spdlog::pattern_time_type::utc);
   return logger;
 }
 
+void write_json_log(spdlog::level::level_enum level, std::string_view message) {
+  static spdlog::logger logger = make_logger(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})");
+  std::string text;
+  write_json_text(message, text);
+  logger.log(level, spdlog::string_view_t(text));
+}
+
 void write_log(spdlog::level::level_enum level, std::string_view message) {
-  static spdlog::logger logger = make_logger();
+  if (log_format == LogFormat::json) return write_json_log(level, message);
+  static spdlog::logger logger = make_logger("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v");
   std::string line;
   for (const char c : message) {
     const auto byte = static_cast<unsigned char>(c);
@@ -34,6 +45,8 @@ void write_log(spdlog::level::level_enum level, std::string_view message) {
 }
 
 }  // namespace
+
+void set_log_format(LogFormat format) { log_format = format; }
 
 void log_info(std::string_view message) { write_log(spdlog::level::info, message); }
 void log_warning(std::string_view message) { write_log(spdlog::level::warn, message); }

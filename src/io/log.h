@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,6 +11,12 @@
 // message is always one line.
 
 namespace weir {
+
+enum class LogFormat : std::uint8_t { text, json };
+inline constexpr std::array<std::string_view, 2> kLogFormats{"text", "json"};
+
+/// Call it before any other thread logs.
+void set_log_format(LogFormat format);
 
 void log_info(std::string_view message);
 void log_warning(std::string_view message);

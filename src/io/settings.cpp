@@ -1,6 +1,7 @@
 #include "io/settings.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -75,6 +76,28 @@ std::optional<std::uint64_t> Settings::bytes(std::string_view key, std::uint64_t
   diagnostics().error(
       find(key)->position,
       fmt::format("'{}' must be a size such as 64KiB, from {} to {} bytes", key, least, most));
+  return std::nullopt;
+}
+
+std::optional<Duration> Settings::timeout(std::string_view key) const {
+  const std::optional<Duration> value = duration(key);
+  if (value != 0) return value;
+  diagnostics().error(find(key)->position, fmt::format("'{}' must be above 0", key));
+  return std::nullopt;
+}
+
+std::optional<std::filesystem::path> Settings::input_path(std::string_view key) const {
+  const std::optional<std::string> written = text(key);
+  if (!written) return std::nullopt;
+  std::filesystem::path path = context_.folder / *written;
+  std::error_code error;
+  if (::access(path.c_str(), R_OK) != 0) {
+    error.assign(errno, std::generic_category());
+  } else if (std::filesystem::is_regular_file(path, error)) {
+    return path;
+  }
+  diagnostics().error(find(key)->position, fmt::format("'{}' cannot be read: {}", key,
+                                                       error ? error.message() : "it is not a regular file"));
   return std::nullopt;
 }
 

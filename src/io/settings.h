@@ -40,10 +40,15 @@ class Settings : private SupportedEntries, public YamlMap {
 
   SettingsContext& context() const { return context_; }
   Diagnostics& diagnostics() const { return context_.diagnostics; }
+  SettingsContext& context() const { return context_; }
   /// Whether the value is this word.
   bool is(std::string_view key, std::string_view word) const;
   /// A number of bytes, or a size such as 64KiB or 4GB.
   std::optional<std::uint64_t> bytes(std::string_view key, std::uint64_t least, std::uint64_t most) const;
+  /// A duration above 0.
+  std::optional<Duration> timeout(std::string_view key) const;
+  /// A regular file that can be read.
+  std::optional<std::filesystem::path> input_path(std::string_view key) const;
   /// A file to write, in a folder that exists, which no other setting writes.
   std::optional<std::filesystem::path> output_path(std::string_view key) const;
 

@@ -52,22 +52,6 @@ void refuse_table(std::string_view head) {
   }
 }
 
-/// Reads into `head` until it has seen an object.
-bool starts_as_json_lines(const Engine::Reader& reader, std::string& head) {
-  JsonFramer framer;
-  FormEvidence evidence;
-  bool ended = false;
-  while (!evidence.any_object && !ended && head.size() < 2 * kMaxLineBytes) {
-    const std::size_t size = append_read(reader, head);
-    framer.feed(std::string_view(head).substr(head.size() - size));
-    ended = size == 0;
-    if (ended) framer.finish();
-    evidence.add(std::exchange(framer.lines(), {}));
-  }
-  if (!evidence.any_object) refuse_table(head);
-  return evidence.one_is_a_line && !evidence.one_spans_lines;
-}
-
 Engine::Reader reframe(Engine::Reader bytes, const std::string& unwrap, OriginListener listener) {
   return read_batches([bytes = std::move(bytes), framer = JsonFramer(unwrap), listener = std::move(listener),
                        input = std::string()](std::string& text) mutable {
@@ -95,8 +79,26 @@ Engine::Reader stay_ended(Engine::Reader reader) {
 
 }  // namespace
 
+bool starts_as_json_lines(const Engine::Reader& reader, std::string& head) {
+  JsonFramer framer;
+  FormEvidence evidence;
+  bool ended = false;
+  while (!evidence.any_object && !ended && head.size() < 2 * kMaxLineBytes) {
+    const std::size_t size = append_read(reader, head);
+    framer.feed(std::string_view(head).substr(head.size() - size));
+    ended = size == 0;
+    if (ended) framer.finish();
+    evidence.add(std::exchange(framer.lines(), {}));
+  }
+  if (!evidence.any_object) refuse_table(head);
+  return evidence.one_is_a_line && !evidence.one_spans_lines;
+}
+
 Engine::Reader read_json_lines(Engine::Reader raw, const std::string& unwrap, OriginListener listener) {
-  Engine::Reader bytes = decode_bytes(stay_ended(std::move(raw)));
+  return frame_json_lines(decode_bytes(stay_ended(std::move(raw))), unwrap, std::move(listener));
+}
+
+Engine::Reader frame_json_lines(Engine::Reader bytes, const std::string& unwrap, OriginListener listener) {
   std::string head;
   const bool is_lines = starts_as_json_lines(bytes, head);
   bytes = read_text_then(std::move(head), std::move(bytes));

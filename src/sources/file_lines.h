@@ -19,6 +19,13 @@ using OriginListener = std::function<void(std::span<const LineOrigin>)>;
 /// file_bytes.h.
 Engine::Reader read_json_lines(Engine::Reader raw, const std::string& unwrap, OriginListener listener);
 
+/// As `read_json_lines`, for bytes that `decode_bytes` gave.
+Engine::Reader frame_json_lines(Engine::Reader bytes, const std::string& unwrap, OriginListener listener);
+
+/// Whether text starts as JSON lines, and so needs no JsonFramer. Reads into `head` until it has seen an
+/// object. Throws std::runtime_error if the text looks like CSV.
+bool starts_as_json_lines(const Engine::Reader& reader, std::string& head);
+
 /// Removes the first line from text that ends with a newline, and gives it without one.
 inline std::string_view take_line(std::string_view& lines) {
   const std::string_view line = lines.substr(0, lines.find('\n'));

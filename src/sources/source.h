@@ -9,6 +9,7 @@
 #include "io/listen_options.h"
 #include "io/samples.h"
 #include "io/settings.h"
+#include "sources/table.h"
 #include "weir/engine.h"
 
 namespace boost::asio {
@@ -22,7 +23,7 @@ struct SourceContext {
   boost::asio::io_context& io;  ///< Run by the input thread, which also ticks the engine.
   Engine& engine;
   /// How many more connections they may hold between them, so that the rest of weir can still open files.
-  std::size_t spare_descriptors = 0;
+  std::shared_ptr<std::size_t> spare_descriptors;
 };
 
 /// Feeds the engine from the moment it is opened. It runs on the input thread, and is destroyed only after
@@ -42,24 +43,38 @@ class Source {
 /// Opens a source whose settings have been checked. Throws std::runtime_error with a message for the user.
 using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& name, SourceContext&)>;
 
-/// Checks one entry of `sources`. Opens nothing.
-SourceOpener read_source(const YamlNode& node, SettingsContext& context);
+/// One entry of `sources`: a listener or a table. If its settings were wrong, it may be neither.
+struct SourceConfig {
+  std::string name;
+  SourceOpener open;
+  std::optional<TableOptions> table;
+};
+
+/// Checks one entry of `sources`. Opens no socket.
+SourceConfig read_source(const YamlEntry& entry, SettingsContext& context);
 
 /// The settings of every source that listens.
 struct StreamOptions {
   ListenOptions listen;
   SenderOptions sender;  ///< Without its names.
+  std::string unwrap;
 };
 
 /// The keys that `read_stream_options` reads, and those of one kind of source.
 std::vector<std::string_view> stream_keys_and(std::vector<std::string_view> own);
-StreamOptions read_stream_options(const Settings& settings);
+StreamOptions read_stream_options(const Settings& settings, std::string_view other_guards = {});
 
-/// The metrics of every source that listens.
-void sample_traffic(const SampleWriter& writer, std::uint64_t bytes, std::uint64_t refused);
+inline constexpr std::size_t kDefaultMaxConnections = 10'000;
+std::size_t read_max_connections(const Settings& settings);
+
+/// The metric of every source that listens.
+void sample_received(const SampleWriter& writer, std::uint64_t bytes);
 
 /// Opens the sender for one peer.
 std::unique_ptr<Sender> open_peer(Engine& engine, SenderOptions options, const std::string& source,
                                   const Address& peer);
+/// As `open_peer`, for a peer that sends JSON lines, which it unwraps if the options say so.
+std::unique_ptr<Sender> open_line_peer(Engine& engine, const StreamOptions& options,
+                                       const std::string& source, const Address& peer);
 
 }  // namespace weir

@@ -23,13 +23,14 @@ class TcpSource final : public Source {
       : options_(options),
         name_(name),
         context_(context),
-        listener_(context.io, options.stream.listen,
-                  {.name = "source '" + name + "'",
-                   .has_room = [this] { return has_room(); },
-                   .accept = [this](Listener::Socket socket,
-                                    const Address& peer) { add(std::move(socket), peer); }}) {}
+        listener_(context.io,
+                  {"source '" + name + "'", options.stream.listen, options.max_connections,
+                   context.spare_descriptors},
+                  [this](std::shared_ptr<PeerStream> stream) { add(std::move(stream)); }) {}
 
-  std::string describe() const override { return "tcp " + to_string(listener_.address()); }
+  std::string describe() const override {
+    return "tcp " + to_string(listener_.address()) + (options_.stream.listen.tls ? " with TLS" : "");
+  }
 
   void stop() override {
     stopping_ = true;
@@ -37,13 +38,11 @@ class TcpSource final : public Source {
     listener_.stop();
   }
 
-  bool is_drained() const override { return !listener_.is_open() && connections_.empty(); }
+  bool is_drained() const override { return listener_.is_drained(); }
 
   void sample(const SampleWriter& writer) const override {
-    sample_traffic(writer, bytes_, listener_.refused());
-    writer.gauge("weir_tcp_connections", open_, "Open connections.");
-    writer.counter("weir_tcp_accept_delays_total", listener_.delays(),
-                   "Times that a connection had to wait for room or for a file descriptor.");
+    sample_received(writer, bytes_);
+    listener_.sample(writer);
   }
 
  private:
@@ -51,42 +50,36 @@ class TcpSource final : public Source {
   using ConnectionId = std::uint64_t;
 
   struct Connection {
-    Address peer;
-    Listener::Socket socket;
+    std::shared_ptr<PeerStream> stream;
     std::unique_ptr<Sender> sender;
     std::size_t drain_bytes = 0;  ///< How much more may be read, once stopping.
   };
 
-  bool has_room() const { return open_ < options_.max_connections && context_.spare_descriptors > 0; }
-
-  void add(Listener::Socket socket, const Address& peer) {
-    socket.non_blocking(true);
+  void add(std::shared_ptr<PeerStream> stream) {
     const ConnectionId id = next_id_++;
-    auto sender = open_peer(context_.engine, options_.stream.sender, name_, peer);
+    auto sender = open_line_peer(context_.engine, options_.stream, name_, stream->peer());
     Connection& connection =
-        connections_.emplace(id, Connection{peer, std::move(socket), std::move(sender)}).first->second;
-    ++open_;
-    --context_.spare_descriptors;
+        connections_.emplace(id, Connection{std::move(stream), std::move(sender)}).first->second;
     if (stopping_) start_draining(connection);
     wait(id, connection);
   }
 
-  void remove(ConnectionId id) {
-    connections_.erase(id);
-    --open_;
-    ++context_.spare_descriptors;
-  }
+  void remove(ConnectionId id) { connections_.erase(id); }
 
   static void start_draining(Connection& connection) {
-    ErrorCode ignored;
-    connection.drain_bytes = connection.socket.available(ignored) + kDrainSlackBytes;
-    connection.socket.cancel();  // Its wait ends, in a read.
+    connection.drain_bytes = connection.stream->unread_bytes() + kDrainSlackBytes;
+    connection.stream->hurry(steady_time());  // Its wait ends, in a read.
   }
 
   // Waiting without a buffer lets all connections share one. Each gets one read a turn.
   void wait(ConnectionId id, Connection& connection) {
     if (stopping_) return read_soon(id);
-    connection.socket.async_wait(asio::socket_base::wait_read, [this, id](const ErrorCode&) { read(id); });
+    const Time deadline = options_.timeout == kNever ? kNever : after(steady_time(), options_.timeout);
+    connection.stream->await_input(deadline, [this, id](const ErrorCode& error) {
+      if (error != asio::error::timed_out || stopping_) return read(id);
+      warn(connections_.at(id), "it was silent for longer than 'timeout'");
+      remove(id);
+    });
   }
 
   /// From any thread.
@@ -100,7 +93,7 @@ class TcpSource final : public Source {
     Connection& connection = found->second;
 
     ErrorCode error;
-    const std::size_t size = connection.socket.read_some(asio::buffer(buffer_), error);
+    const std::size_t size = connection.stream->read_now(buffer_, error);
     if (error == asio::error::would_block && !stopping_) return wait(id, connection);
     if (error) {
       if (error != asio::error::eof && error != asio::error::would_block) warn(connection, error.message());
@@ -121,8 +114,8 @@ class TcpSource final : public Source {
 
   void warn(const Connection& connection, std::string_view cause) {
     end_log_.warn([&] {
-      return fmt::format("source '{}' lost the connection from {}: {}", name_, to_string(connection.peer),
-                         cause);
+      return fmt::format("source '{}' lost the connection from {}: {}", name_,
+                         to_string(connection.stream->peer()), cause);
     });
   }
 
@@ -133,7 +126,6 @@ class TcpSource final : public Source {
   std::unordered_map<ConnectionId, Connection> connections_;
   ConnectionId next_id_ = 0;
   bool stopping_ = false;
-  Count open_{0};
   Count bytes_{0};
   LimitedLog end_log_;
   Listener listener_;
@@ -148,11 +140,11 @@ SourceOpener tcp_source(TcpSourceOptions options) {
 }
 
 SourceOpener read_tcp_source(const YamlNode& node, SettingsContext& context) {
-  const Settings settings(node, "a tcp source", context, stream_keys_and({"max_connections"}),
-                          {"tls", "unwrap"});
-  TcpSourceOptions options{.stream = read_stream_options(settings)};
-  options.max_connections =
-      settings.integer("max_connections", 1, 1'000'000).value_or(options.max_connections);
+  const Settings settings(node, "a tcp source", context,
+                          stream_keys_and({"tls", "max_connections", "timeout"}));
+  TcpSourceOptions options{.stream = read_stream_options(settings, ", or a 'client_ca' under 'tls'"),
+                           .max_connections = read_max_connections(settings)};
+  if (!settings.is("timeout", "never")) options.timeout = settings.timeout("timeout").value_or(kNever);
   return tcp_source(std::move(options));
 }
 

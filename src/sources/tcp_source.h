@@ -6,7 +6,8 @@ namespace weir {
 
 struct TcpSourceOptions {
   StreamOptions stream;
-  std::size_t max_connections = 10'000;
+  std::size_t max_connections = kDefaultMaxConnections;
+  Duration timeout = kNever;  ///< The silence after which a connection is closed.
 };
 
 /// JSON lines over TCP. Each connection is a sender.

@@ -53,7 +53,8 @@ class UdpSource final : public Source {
   bool is_drained() const override { return !socket_.is_open(); }
 
   void sample(const SampleWriter& writer) const override {
-    sample_traffic(writer, bytes_, refused_);
+    sample_received(writer, bytes_);
+    sample_refusals(writer, refused_);
     writer.gauge("weir_udp_peers", peer_count_, "Peers that are remembered as senders.");
     writer.counter("weir_udp_truncated_total", truncated_, "Datagrams that were longer than max_datagram.");
     writer.counter("weir_udp_dropped_total", dropped_, "Datagrams that the kernel dropped.");
@@ -126,7 +127,7 @@ class UdpSource final : public Source {
     const auto [entry, is_new] = peer_index_.try_emplace(key_of(address));
     if (is_new) {
       entry->second = peers_.insert(
-          peers_.end(), {address, open_peer(context_.engine, options_.stream.sender, name_, address)});
+          peers_.end(), {address, open_line_peer(context_.engine, options_.stream, name_, address)});
       ++peer_count_;
     }
     peers_.splice(peers_.end(), peers_, entry->second);
@@ -231,7 +232,7 @@ SourceOpener udp_source(UdpSourceOptions options) {
 
 SourceOpener read_udp_source(const YamlNode& node, SettingsContext& context) {
   const Settings settings(node, "a udp source", context,
-                          stream_keys_and({"max_peers", "max_datagram", "receive_buffer"}), {"unwrap"});
+                          stream_keys_and({"max_peers", "max_datagram", "receive_buffer"}));
   UdpSourceOptions options{.stream = read_stream_options(settings)};
   options.max_peers = settings.integer("max_peers", 1, 1'000'000).value_or(options.max_peers);
   options.max_datagram_bytes =

@@ -1,0 +1,87 @@
+#include "sources/reframer.h"
+
+#include <fmt/core.h>
+
+#include "sources/file_lines.h"
+
+namespace weir {
+namespace {
+
+class UnwrappingSender final : public Sender {
+ public:
+  UnwrappingSender(std::unique_ptr<Sender> sender, const std::string& path)
+      : sender_(std::move(sender)), reframer_(*sender_, path) {}
+
+  ~UnwrappingSender() override { end_line(); }
+
+  void send(std::string_view bytes, Time now) override {
+    now_ = now;
+    // Each line is its own document, so that one that was cut cannot swallow the next.
+    while (bytes.find('\n') != std::string_view::npos) {
+      reframer_.feed(take_line(bytes));
+      reframer_.end_document();
+    }
+    reframer_.feed(bytes);
+    reframer_.send(now);
+  }
+
+  bool has_room(std::function<void()> resume) override { return sender_->has_room(std::move(resume)); }
+
+  void confirm(Confirmation done) override {
+    end_line();
+    sender_->confirm(std::move(done));
+  }
+
+ private:
+  void end_line() {
+    reframer_.end_document();
+    reframer_.send(now_);
+  }
+
+  std::unique_ptr<Sender> sender_;
+  Reframer reframer_;
+  Time now_ = 0;
+};
+
+}  // namespace
+
+void Reframer::end_document() {
+  framer_.finish();
+  collect();
+  framer_ = JsonFramer(unwrap_);
+}
+
+void Reframer::send(Time now) {
+  collect();
+  if (!lines_.empty()) sender_.send(std::exchange(lines_, {}), now);
+}
+
+// A flaw goes to the engine as a list that starts with its cause, which the rejects file then shows.
+void Reframer::collect() {
+  const FramedLines framed = std::exchange(framer_.lines(), {});
+  std::string_view rest = framed.text;
+  for (const LineOrigin& origin : framed.origins) {
+    const std::string_view line = take_line(rest);
+    if (origin.flaw == LineOrigin::Flaw::none) {
+      lines_ += line;
+    } else if (origin.flaw == LineOrigin::Flaw::nothing_to_unwrap) {
+      lines_ += fmt::format(R"(["{}",{}}}])", kNothingToUnwrap, line);
+    } else {
+      lines_ += fmt::format(R"(["{}"])", kUnclosedList);
+    }
+    lines_ += '\n';
+  }
+}
+
+std::string_view Reframer::cause_of(const Reject& reject) {
+  for (const std::string_view cause : {kNothingToUnwrap, kUnclosedList}) {
+    if (reject.text.starts_with(fmt::format(R"(["{}")", cause))) return cause;
+  }
+  return reject.cause;
+}
+
+std::unique_ptr<Sender> unwrap_lines(std::unique_ptr<Sender> sender, const std::string& path) {
+  return std::make_unique<UnwrappingSender>(std::move(sender), path);
+}
+
+}  // namespace weir

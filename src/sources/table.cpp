@@ -1,0 +1,172 @@
+#include "sources/table.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "compiler/checked_rules.h"
+#include "io/wall_clock.h"
+#include "pipeline/framer.h"
+#include "pipeline/object_reader.h"
+#include "sources/csv.h"
+#include "sources/file_bytes.h"
+#include "sources/reframer.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kMaxTableErrors = 20;
+
+Engine::Reader open_table_lines(const TableOptions& table, OriginListener listener) {
+  Engine::Reader bytes = decode_bytes(read_file(table.path));
+  std::string head;
+  append_read(bytes, head);
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  const bool is_json = first == std::string::npos || head[first] == '{' || head[first] == '[';
+  bytes = read_text_then(std::move(head), std::move(bytes));
+  if (is_json && table.path.extension() != ".csv")
+    return frame_json_lines(std::move(bytes), table.unwrap, std::move(listener));
+  if (!table.unwrap.empty()) throw std::runtime_error("is CSV, and 'unwrap' is only for JSON");
+  return read_csv_as_json_lines(std::move(bytes), std::move(listener));
+}
+
+/// Reads rows with the engine's own parser, and notes those that it would reject or misread.
+class TableChecker final : ObjectReader::Visitor {
+ public:
+  TableChecker(const TableOptions& table, const Type& type) : table_(table), type_(type) {
+    std::map<std::string, FieldType> wanted = type.fields;
+    for (const Field& key : type.key) wanted.emplace(key.path, key.type);
+    for (const auto& [path, declared] : wanted) {
+      fields_.push_back({path});
+      declared_.push_back(declared);
+    }
+  }
+
+  std::vector<Diagnostic> run() && {
+    try {
+      read_rows();
+    } catch (const CsvError& error) {
+      report(error.line(), error.what());
+    } catch (const std::runtime_error& error) {
+      report(0, error.what());
+    }
+    return std::move(errors_);
+  }
+
+ private:
+  void read_rows() {
+    const Engine::Reader lines = open_table_lines(table_, [this](std::span<const LineOrigin> origins) {
+      origins_.insert(origins_.end(), origins.begin(), origins.end());
+    });
+    ObjectReader reader(fields_);
+    Framer framer;
+    for (bool ended = false; !ended && errors_.size() < kMaxTableErrors;) {
+      std::string bytes;
+      ended = append_read(lines, bytes) == 0;
+      const std::optional<Block> block = ended ? framer.finish() : framer.take(bytes);
+      if (!block) continue;
+      const std::size_t count = reader.read(block->text, *this);
+      lines_before_ += count;
+      for (std::size_t i = 0; i < count && !origins_.empty(); ++i) origins_.pop_front();
+    }
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (!has_rows_ || !is_key(i) || reader.has_seen(i)) continue;
+      errors_.clear();
+      report(0, fmt::format("no row has '{}', a key field of type '{}'; in CSV, the first row must name the "
+                            "columns, spelled as in the rules",
+                            fields_[i].path, type_.name));
+    }
+  }
+
+  void object(const ObjectReader::Line& line, Value* slots) override {
+    has_rows_ = true;
+    arena_.reset();
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (slots[i].is_null() ? !is_key(i) : !convert(slots[i], declared_[i], arena_).is_null()) continue;
+      report(origin_of(line).line,
+             slots[i].is_null() ? fmt::format("the key field '{}' is missing or empty", fields_[i].path)
+                                : fmt::format("'{}' cannot be read as what 'fields' of type '{}' declares",
+                                              fields_[i].path, type_.name));
+    }
+  }
+
+  void reject(const ObjectReader::Line& line, RejectReason /*reason*/, std::string_view cause) override {
+    const LineOrigin origin = origin_of(line);
+    if (origin.flaw == LineOrigin::Flaw::unclosed_list) cause = kUnclosedList;
+    if (origin.flaw == LineOrigin::Flaw::nothing_to_unwrap) cause = kNothingToUnwrap;
+    report(origin.line, std::string(cause));
+  }
+
+  bool is_key(std::size_t field) const {
+    return std::ranges::count(type_.key, fields_[field].path, &Field::path) > 0;
+  }
+
+  LineOrigin origin_of(const ObjectReader::Line& line) const {
+    return line.number < origins_.size() ? origins_[line.number]
+                                         : LineOrigin{.line = lines_before_ + line.number + 1};
+  }
+
+  void report(std::uint64_t line, std::string message) {
+    if (errors_.size() >= kMaxTableErrors) return;
+    errors_.push_back({.file = table_.path.string(),
+                       .line = static_cast<int>(line),
+                       .column = 1,
+                       .message = std::move(message)});
+  }
+
+  const TableOptions& table_;
+  const Type& type_;
+  std::vector<Field> fields_;  ///< As they are written, so that a missing value differs from a wrong one.
+  std::vector<FieldType> declared_;
+  std::deque<LineOrigin> origins_;  ///< From the first line of the present block. None for JSON lines.
+  std::uint64_t lines_before_ = 0;
+  bool has_rows_ = false;
+  Arena arena_;
+  std::vector<Diagnostic> errors_;
+};
+
+}  // namespace
+
+std::optional<TableOptions> read_table_options(const YamlNode& node, SettingsContext& context) {
+  const Settings settings(node, "a table source", context, {"type", "path", "entity", "unwrap"});
+  settings.require("path");
+  const YamlNode* entity_node = settings.require("entity");
+  const std::optional<std::filesystem::path> path = settings.input_path("path");
+  const std::optional<std::string> entity = settings.text("entity");
+  const std::string unwrap = settings.text("unwrap").value_or("");
+  if (!entity) return std::nullopt;
+  Diagnostics place;
+  place.warning(entity_node->position, "");
+  return TableOptions{path.value_or(""), *entity, unwrap, place.take_warnings().front()};
+}
+
+std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rules) {
+  std::vector<std::string_view> entities;
+  for (const Type& type : rules.checked().types) {
+    if (!type.is_entity || type.stratum) continue;
+    if (type.name != table.entity) {
+      entities.emplace_back(type.name);
+    } else {
+      return table.path.empty() ? std::vector<Diagnostic>() : TableChecker(table, type).run();
+    }
+  }
+  Diagnostic error = table.entity_place;
+  error.severity = Diagnostic::Severity::error;
+  error.message = "'entity' must name a type that has a 'key' and that no rule derives" +
+                  suggestion(table.entity, entities);
+  return {error};
+}
+
+std::uint64_t load_table(const TableOptions& table, const std::string& source, Engine& engine) {
+  const Engine::Reader lines = open_table_lines(table, [](std::span<const LineOrigin>) {});
+  auto sender = engine.open_table(table.entity, {.source = source, .name = table.path.string()}, wall_time());
+  for (std::string bytes; append_read(lines, bytes) > 0; bytes.clear()) {
+    sender->send(bytes, wall_time());
+    if (!sender->has_room([] {})) engine.flush();
+  }
+  sender.reset();
+  engine.flush();
+  return engine.statistics().sources[source].objects;
+}
+
+}  // namespace weir
