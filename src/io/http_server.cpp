@@ -133,6 +133,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     for (const auto& [name, value] : response.headers) bytes += fmt::format("{}: {}\r\n", name, value);
     bytes += "\r\n";
     if (!parser_->is_head()) bytes += response.body;
+    may_send_more_ = !parser_->is_done() || !unparsed_.empty();
     parser_.reset();
     request_.reset();
     write(std::move(bytes), keep_alive ? &HttpConnection::begin_request : &HttpConnection::end);
@@ -141,7 +142,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   void end() {
     state_.reset();
     stream_->end_output();
-    discard();
+    if (may_send_more_ || stream_->unread_bytes() > 0) discard();
   }
 
   /// Closing with input unread would reset the connection, and the client might never see the response.
@@ -160,6 +161,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   std::string unparsed_;
   std::string output_;
   std::size_t header_bytes_ = 0;
+  bool may_send_more_ = false;
   Time deadline_ = kNever;
 };
 

@@ -38,7 +38,6 @@ class Settings : private SupportedEntries, public YamlMap {
   Settings(const Settings&) = delete;
   Settings& operator=(const Settings&) = delete;
 
-  SettingsContext& context() const { return context_; }
   Diagnostics& diagnostics() const { return context_.diagnostics; }
   SettingsContext& context() const { return context_; }
   /// Whether the value is this word.

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from listening import Listening
 from running_daemon import ECHO_RULES, RunningDaemon
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -40,6 +41,34 @@ def weir(tmp_path):
     return Weir(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """A folder of NAME.pem and NAME.key: ca, the server and client that it signed, and a stranger."""
+    folder = tmp_path_factory.mktemp("certificates")
+    new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    new += " -subj /CN={0} -out {0}.pem -keyout {0}.key"
+    signed = " -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    for command in [
+        new.format("ca"),
+        new.format("stranger"),
+        new.format("server") + signed,
+        new.format("client") + signed,
+        "pkey -in server.key -aes128 -passout pass:word -out locked.key",
+    ]:
+        subprocess.run(["openssl", *command.split()], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def listen(start, certificates):
+    """Starts a daemon whose one source is of this kind: tcp, tls, udp, http or https."""
+
+    def listen(kind, source=None, **settings):
+        return Listening(start, certificates, kind, source or {}, settings)
+
+    return listen
+
+
 @pytest.fixture
 def launch(weir):
     """Starts `weir run` with these arguments, and waits until it is ready."""
@@ -47,7 +76,7 @@ def launch(weir):
 
     def launch(*args, **options):
         daemons.append(RunningDaemon(weir, args, **options))
-        daemons[-1].wait_for_log(" ready ")
+        daemons[-1].wait_for_log("ready (")
         return daemons[-1]
 
     yield launch

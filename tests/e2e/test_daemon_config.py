@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shutil
 from pathlib import Path
 
 import jsonschema
@@ -14,7 +15,16 @@ ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = json.loads((ROOT / "docs/schema/config.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 
-STREAM = {"listen": "127.0.0.1:0", "allow": ["10.0.0.0/8"], "reorder": "1m30s", "idle": "never", "future": 0}
+STREAM = {
+    "listen": "127.0.0.1:0",
+    "allow": ["10.0.0.0/8"],
+    "reorder": "1m30s",
+    "idle": "never",
+    "future": 0,
+    "unwrap": "Records",
+}
+TLS = {"cert": "in/server.pem", "key": "in/server.key", "client_ca": "in/ca.pem", "handshake_timeout": "1s"}
+CONNECTED = {**STREAM, "tls": TLS, "max_connections": 5, "timeout": "1m"}
 TARGET = {
     "url": "https://a.test",
     "headers": {"A": "b"},
@@ -25,10 +35,20 @@ TARGET = {
 EVERY_SETTING = {
     "rules": ["rules.yaml"],
     "workers": 2,
+    "log_format": "json",
     "state": "none",
     "metrics": {"listen": "[::1]:0", "allow": "::1"},
     "sources": {
-        "t": {"type": "tcp", **STREAM, "max_connections": 5},
+        "t": {"type": "tcp", **CONNECTED},
+        "h": {
+            "type": "http",
+            **CONNECTED,
+            "token": "x",
+            "max_body": "1MB",
+            "max_buffered": "1GB",
+            "max_idempotency_keys": 5,
+        },
+        "l": {"type": "table", "path": "in/empty.json", "entity": "row", "unwrap": "rows"},
         "u": {"type": "udp", **STREAM, "max_peers": 5, "max_datagram": 1500, "receive_buffer": "1MB"},
     },
     "sinks": {
@@ -39,7 +59,7 @@ EVERY_SETTING = {
         "a": {"type": "alertmanager", **TARGET, "labels": ["user"], "resend": "1m", "lifetime": "1h"},
     },
     "rejects": "rejects.jsonl",
-    "limits": {"cascade": 10, "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
+    "limits": {"cascade": 10, "memory": "1GiB", "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
 }
 # Where each map of the schema is in EVERY_SETTING.
 SECTIONS = {
@@ -47,6 +67,9 @@ SECTIONS = {
     "metrics": ["metrics"],
     "limits": ["limits"],
     "tcp_source": ["sources", "t"],
+    "tls": ["sources", "t", "tls"],
+    "http_source": ["sources", "h"],
+    "table_source": ["sources", "l"],
     "udp_source": ["sources", "u"],
     "stdout_sink": ["sinks", "o"],
     "file_sink": ["sinks", "f"],
@@ -58,8 +81,10 @@ SOURCE = "sources: {a: {type: tcp, listen: 0}}"
 
 
 @pytest.fixture
-def check(weir):
-    (weir.folder / "rules.yaml").write_text(ECHO_RULES)
+def check(weir, certificates):
+    (weir.folder / "rules.yaml").write_text(ECHO_RULES.replace("types:", "types:\n  row: {key: [id]}"))
+    shutil.copytree(certificates, weir.folder / "in")
+    (weir.folder / "in/empty.json").touch()
 
     def check(config, command="check", **options):
         (weir.folder / "weir.yaml").write_text(
@@ -84,7 +109,7 @@ def test_check_accepts_every_setting_and_opens_nothing(check, tmp_path):
     VALIDATOR.validate(yaml.safe_load((ROOT / "config/weir.yaml").read_text()))
     result = check(EVERY_SETTING)
     assert result.returncode == 0, result.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["rules.yaml", "weir.yaml"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "rules.yaml", "weir.yaml"]
 
 
 @pytest.mark.parametrize("name", SECTIONS)
@@ -127,7 +152,7 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
     [
         (f"{SOURCE}\nworker: 2", "3:1", "workers"),
         (f"{SOURCE}\nstate: rules.yaml", "3:1", "must name a folder"),
-        (f"{SOURCE}\nlimits: {{memory: 4GiB}}", "3:10", "'memory' is not supported"),
+        (f"{SOURCE}\nlimits: {{memory: 4KiB}}", "3:18", "must be a size"),
         (f"{SOURCE}\nlimits: {{rejects: 99999999999999GiB}}", "3:19", "must be a size"),
         (f"{SOURCE}\nmetrics: {{listen: '0.0.0.0:9464'}}", "3:19", "allow"),
         (f"{SOURCE}\nsinks: {{a: {{type: kafka}}}}", "3:19", "'kafka' is not supported"),
@@ -150,7 +175,24 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
         (f"{SOURCE}\n---\nworkers: 2", "4:1", "one YAML document"),
         ("sources: {}", "2:1", "'sources' is empty"),
         ("sources: {a: {listen: 0}}", "2:14", "needs a 'type'"),
-        ("sources: {a: {type: tcp, listen: 0, tls: {}}}", "2:37", "'tls' is not supported"),
+        ("sources: {a: {type: tcp, listen: 0, tls: {}}}", "2:42", "cert"),
+        ("sources: {a: {type: kafka}}", "2:21", "'kafka' is not supported"),
+        ("sources: {a: {type: http, listen: '0.0.0.0:80'}}", "2:35", "a 'token'"),
+        ("sources: {a: {type: http, token: '', listen: 0}}", "2:34", "'token' must be"),
+        ("sources: {a: {type: http, timeout: 0, listen: 0}}", "2:36", "above 0"),
+        ("sources: {a: {type: table, path: gone, entity: row}}", "2:34", "No such file"),
+        ("sources: {a: {type: table, entity: thing, path: in/empty.json}}", "2:36", "has a 'key'"),
+        *(
+            (
+                f"sources: {{a: {{type: tcp, listen: '[::]:1', tls: {{key: in/{key}, cert: in/ca.pem}}}}}}",
+                *error,
+            )
+            for key, *error in [
+                ("ca.key", "2:34", "'client_ca'"),
+                ("client.key", "2:53", "not the key of 'cert'"),
+                ("locked.key", "2:53", "no passphrase"),
+            ]
+        ),
         ("sources: {a: {type: udp, listen: '[::]:5140'}}", "2:34", "allow"),
         ("sources: {a: {type: tcp, listen: 0, allow: [10.0.0.0/33]}}", "2:45", "addresses and networks"),
         ("sources: {a: {type: tcp, listen: 0, reorder: soon}}", "2:46", "duration"),
@@ -170,9 +212,10 @@ def test_an_error_names_its_place_and_cause(check, text, place, message):
     )
 
 
-def test_an_allow_list_opens_other_addresses(check):
-    config = "rules: rules.yaml\nsources: {a: {type: tcp, listen: '0.0.0.0:5140', allow: [10.0.0.0/8]}}"
-    assert check(config).returncode == 0
+@pytest.mark.parametrize("guard", [{"allow": ["10.0.0.0/8"]}, {"token": "x"}, {"tls": TLS}])
+def test_a_guard_opens_other_addresses(check, guard):
+    source = {"type": "http", "listen": "0.0.0.0:5140", **guard}
+    assert check({"rules": "rules.yaml", "sources": {"a": source}}).returncode == 0
 
 
 @pytest.mark.parametrize("command", ["check", "run"])

@@ -85,6 +85,18 @@ def test_a_sender_that_never_pauses_cannot_keep_weir_running(start, source):
     sender.join()
 
 
+def test_the_log_can_be_json(start, launch, weir):
+    daemon = start(log_format="json", sources={'a"\n': {"type": "tcp", "listen": 0}})
+    daemon.stop()
+    entries = [json.loads(line) for line in daemon.log().splitlines()]
+    assert all(entry.keys() == {"time", "level", "message"} for entry in entries)
+    assert any(entry["message"].startswith("source 'a\"\n' listens") for entry in entries)
+    result = weir("run", "gone.yaml", "--log-format", "json")
+    assert (result.returncode, json.loads(result.stderr.splitlines()[0])["level"]) == (2, "error")
+    daemon = launch("weir.yaml", "--log-format", "text")
+    assert not daemon.log().startswith("{")
+
+
 def test_metrics_count_what_happened(start):
     daemon = start(ECHO_RULES.replace("t.pad", "1 / t.n"))
     data = numbered([0, 1, 2]) + b"oops\n{}\n"
@@ -121,7 +133,8 @@ def test_promtool_accepts_the_metrics(start):
 
 
 def test_the_manual_lists_exactly_the_metrics(start):
-    served = set(re.findall(r"^# TYPE (\w+)", start().request("/metrics")[1], re.MULTILINE))
+    daemon = start(sources={kind: {"type": kind, "listen": 0} for kind in ["tcp", "udp", "http"]})
+    served = set(re.findall(r"^# TYPE (\w+)", daemon.request("/metrics")[1], re.MULTILINE))
     assert served == set(re.findall(r"`((?:weir|process)_\w+)", (ROOT / "docs/daemon.md").read_text()))
 
 

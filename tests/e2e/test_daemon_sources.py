@@ -177,19 +177,6 @@ def test_peers_are_bounded_and_forgetting_one_loses_nothing(start):
     daemon.wait_for(lambda: daemon.metric("weir_udp_peers") == 4)
 
 
-@pytest.mark.parametrize("source", ["tcp", "udp"])
-def test_only_allowed_peers_are_heard(start, source):
-    daemon = start(**{source: {"allow": ["127.0.0.2/31", "::1"]}})
-    connect = daemon.connect if source == "tcp" else daemon.udp
-    daemon.freeze()
-    for n in range(1, 5):
-        connect(local=f"127.0.0.{n}").send(numbered([n]))
-    daemon.process.send_signal(signal.SIGCONT)
-    daemon.wait_for_metric("weir_refused_total", 2, source=source)
-    assert sorted(numbers_of(daemon.stop())) == [2, 3]
-    assert "refused 127.0.0.4:" in daemon.log()
-
-
 @pytest.mark.skipif(not has_ipv6(), reason="this machine has no IPv6 loopback")
 def test_ipv6(start):
     daemon = start(tcp={"listen": "[::1]:0", "allow": "::1/128"}, udp={"listen": "[::1]:0"})
