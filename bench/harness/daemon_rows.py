@@ -79,6 +79,8 @@ def connections(context: Context) -> None:
         # Its records do not depend on the order of equal times, which several connections leave open.
         workload = generated(context, "absence", events=events)
         runs = context.race({"floor": workload.floor, "tcp": partial(_through_tcp, workload, CONNECTIONS)})
+        # The floor never waits, and the clock is finer than the count of CPU time.
+        runs["floor"] = replace(runs["floor"], cpu_seconds=runs["floor"].seconds)
         _compare(f"connections {events}", workload, runs, WIDTH_TARGET)
 
 

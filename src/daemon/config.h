@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "io/listen_options.h"
+#include "io/log.h"
 #include "sinks/sink.h"
 #include "sources/source.h"
 #include "weir/diagnostic.h"
@@ -13,14 +14,9 @@
 
 namespace weir {
 
-struct SourceConfig {
-  std::string name;
-  SourceOpener open;
-};
-
 struct SinkConfig {
   std::string name;
-  SinkOpener open;
+  SinkOpener opener;
 };
 
 /// What the daemon is to do, checked and with nothing opened.
@@ -28,17 +24,23 @@ struct Config {
   /// The defaults: no source, and one sink called stdout.
   Config();
 
+  /// Sets `state`, and puts the rejects in it.
+  void use_state_folder(std::filesystem::path folder);
+
   std::vector<std::filesystem::path> rule_paths;
   EngineOptions engine;
   std::filesystem::path state;  ///< The state folder; empty for `none`.
   std::optional<ListenOptions> metrics;
+  LogFormat log_format = LogFormat::text;
   std::vector<SourceConfig> sources;
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
   std::uint64_t reject_bytes = std::uint64_t{64} << 20;
+  std::uint64_t spool_bytes = std::uint64_t{1} << 30;  ///< For each sink.
+  std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 
-/// Compiles the rules, and checks that each `to` names a sink. Throws LoadError.
+/// Compiles the rules, and checks the tables and that each `to` names a sink. Throws LoadError.
 Rules load_rules(const Config& config);
 
 struct LoadedConfig {

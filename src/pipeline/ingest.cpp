@@ -106,6 +106,8 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   scratch_.reset();
   slots[network_.time_slot] = {};
   context_.fact = slots;
+  if (chunk.sender->table) [[unlikely]]
+    return table_row(line, slots, *chunk.sender->table);
   matcher_.match(context_);
   for (const std::uint32_t filter : matcher_.failed_with_error())
     charge_errors(network_.input.targets[filter], 1);
@@ -132,6 +134,17 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
     if (!is_sound && is_barred(network_.ports[port], slots, faults)) [[unlikely]]
       continue;
     send_to(port, has_own_time ? time : kNoTime);
+  }
+}
+
+void Ingest::table_row(const ObjectReader::Line& line, const Value* slots, TypeId type) {
+  arrive(line, kNoTime);
+  chunk_->is_ascending = false;
+  if (has_null_key(type, slots)) return void(diagnose(line, slots, {&type, 1}, kNoTime));
+  // Writes are the last of the ports.
+  for (auto port = static_cast<PortId>(network_.ports.size());
+       port-- > 0 && network_.ports[port].kind == Port::Kind::write;) {
+    if (network_.ports[port].type == type) send_to(port, kNoTime);
   }
 }
 

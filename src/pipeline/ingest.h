@@ -32,6 +32,7 @@ class Ingest final : ObjectReader::Visitor {
   void object(const ObjectReader::Line& line, Value* slots) override;
   void reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) override;
 
+  void table_row(const ObjectReader::Line& line, const Value* slots, TypeId type);
   void arrive(const ObjectReader::Line& line, Time own_time);
   /// Makes the items of the latest arrival for one port.
   void send_to(PortId id, Time own_time);

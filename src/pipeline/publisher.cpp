@@ -25,7 +25,8 @@ std::string_view to_string(RejectReason reason) {
 void Publisher::add(const Effect& record, std::uint64_t cause, std::uint64_t place) {
   const std::size_t offset = records_.text.size();
   records_.text.append(*record.text, record.offset, record.size);
-  records_.records.push_back({offset, record.size, record.rule, &record.action->to});
+  records_.records.push_back(
+      {offset, record.size, record.rule, &record.action->to, record.match, record.cleared});
 
   std::uint64_t id = digest_of(record.digest, cause, place);
   char* const digits = &records_.text[offset + record.id_offset];
@@ -55,7 +56,8 @@ void Publisher::add_early_before(Time time) {
   }
 }
 
-void Publisher::publish(const Round& round) {
+void Publisher::publish(const Round& round, bool more_follows) {
+  if (rounds_held_++ == 0) records_.read_at = round.read_at;
   for (const Reject& reject : round.rejects) output_.reject(reject);
   for (const auto& chunk : round.with_stateless_records)
     early_.push_back({.chunk = chunk, .newest = chunk->newest_before});
@@ -69,13 +71,23 @@ void Publisher::publish(const Round& round) {
       add(*report, step.root, place_);
       continue;
     }
+    if (report->kind == Effect::Kind::ceased) {
+      records_.ceased.push_back({report->rule, report->match, records_.records.size()});
+      continue;
+    }
     std::vector<std::string> names;
     for (const RuleId rule : report->rules) names.push_back(network_.rules.rules[rule].name);
     output_.runaway(names);
   }
   if (round.is_last) add_early_before(kNever);
-  records_.read_at = round.read_at;
-  if (!records_.records.empty()) output_.records(std::exchange(records_, {}));
+  constexpr std::size_t kMostRoundsHeld = 16;
+  constexpr std::size_t kMostBytesHeld = std::size_t{64} << 10;
+  if (more_follows && rounds_held_ < kMostRoundsHeld && records_.text.size() < kMostBytesHeld &&
+      round.confirmations.empty())
+    return;
+  rounds_held_ = 0;
+  if (!records_.records.empty() || !records_.ceased.empty()) output_.records(std::exchange(records_, {}));
+  for (const auto& confirm : round.confirmations) confirm();
 }
 
 }  // namespace weir

@@ -11,8 +11,9 @@ class Publisher {
  public:
   Publisher(const Network& network, Output& output) : network_(network), output_(output) {}
 
-  /// Round after round.
-  void publish(const Round& round);
+  /// Round after round. If another is sure to follow at once, records may wait to go out with that one's:
+  /// each call to the output wakes a sink.
+  void publish(const Round& round, bool more_follows);
 
  private:
   /// The stateless records of one chunk, as far as they are not out yet.
@@ -30,6 +31,7 @@ class Publisher {
   const Network& network_;
   Output& output_;
   Records records_;
+  std::size_t rounds_held_ = 0;
   std::deque<Early> early_;
   std::pair<Time, std::uint64_t> origin_{kNoTime, 0};
   std::uint64_t place_ = 0;

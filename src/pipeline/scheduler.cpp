@@ -188,9 +188,11 @@ void Scheduler::run_shard(Lock& lock, std::uint32_t worker, std::size_t stage, s
   if (++flight.shards_done == options_.workers) {
     // The shard stays taken meanwhile, so no later round can get here first.
     const bool is_last = stage + 1 == stages_.count();
+    const bool more_follows = flights_.size() > 1 || queued_bytes_ >= options_.chunk_bytes;
+    if (is_last) owes_round_ = more_follows;
     unlocked(lock, worker, true, [&] {
       stages_.merge(*flight.round, stage);
-      if (is_last) publisher_.publish(*flight.round);
+      if (is_last) publisher_.publish(*flight.round, more_follows);
     });
     flight.shards_done = 0;
     ++flight.stage;
@@ -228,8 +230,9 @@ bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
   }
   std::vector<std::unique_ptr<Round>> rounds;
   is_sequencing_ = true;
+  const bool needs_round = owes_round_;
   unlocked(lock, worker, true, [&] {
-    rounds = sequencer_.take(chunks);
+    rounds = sequencer_.take(chunks, needs_round);
     for (const auto& round : rounds) stages_.prepare(*round);
     chunks.clear();
   });

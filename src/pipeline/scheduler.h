@@ -98,6 +98,7 @@ class Scheduler {
   const Source* source_ = nullptr;
   bool is_reading_ = false;
   bool is_sequencing_ = false;
+  bool owes_round_ = false;  ///< The publisher was told that one follows.
 
   std::deque<Flight> flights_;
   std::uint64_t first_flight_ = 0;

@@ -12,8 +12,8 @@ class Sequencer {
  public:
   Sequencer(const Network& network, const EngineOptions& options);
 
-  /// Throws OutOfOrder.
-  std::vector<std::unique_ptr<Round>> take(std::span<const std::shared_ptr<Chunk>> chunks);
+  /// With `needs_round` it gives at least one, if only an empty one. Throws OutOfOrder.
+  std::vector<std::unique_ptr<Round>> take(std::span<const std::shared_ptr<Chunk>> chunks, bool needs_round);
 
   // Any thread may call these at any time.
   void add_statistics(Statistics& statistics) const;

@@ -115,7 +115,14 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     take_object(first, first.begin, arrival.has_own_time ? arrival.time : kNoTime);
   }
   while (next < work.size()) take_object(*work[next].slice, work[next].item->object, work[next].item->time);
-  catch_up(batch.clock, ~std::uint64_t{0});
+  // Shedding is a step of its own, after every object of the batch.
+  constexpr std::uint64_t kLastRoot = ~std::uint64_t{0};
+  catch_up(batch.clock, kLastRoot);
+  if (p.memory_limit.must_shed()) {
+    begin_step(batch.clock, kLastRoot);
+    p.memory_limit.shed();
+  }
+  finish_root(batch.clock, kLastRoot);
   if (batch.clock != kNoTime) clock_ = batch.clock;
 }
 
@@ -215,6 +222,7 @@ void Shard::add_statistics(Statistics& statistics) const {
     statistics.rules[rule].firings += p.rule_counters[rule].firings.get();
     p.rule_counters[rule].errors.report(statistics.rules[rule]);
     statistics.rules[rule].suppressed += p.rule_counters[rule].suppressed.get();
+    statistics.rules[rule].shed += p.rule_counters[rule].shed.get();
   }
   for (const Node& node : p.network.nodes) {
     if (!p.holds(node)) continue;
@@ -228,6 +236,7 @@ void Shard::add_statistics(Statistics& statistics) const {
     for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += store->bytes().get();
   }
   statistics.stale_writes += p.stale_writes.get();
+  statistics.refused_keys += p.refused_keys.get();
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shutil
 from pathlib import Path
 
 import jsonschema
@@ -14,19 +15,51 @@ ROOT = Path(__file__).resolve().parents[2]
 SCHEMA = json.loads((ROOT / "docs/schema/config.json").read_text())
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)
 
-STREAM = {"listen": "127.0.0.1:0", "allow": ["10.0.0.0/8"], "reorder": "1m30s", "idle": "never", "future": 0}
+STREAM = {
+    "listen": "127.0.0.1:0",
+    "allow": ["10.0.0.0/8"],
+    "reorder": "1m30s",
+    "idle": "never",
+    "future": 0,
+    "unwrap": "Records",
+}
+TLS = {"cert": "in/server.pem", "key": "in/server.key", "client_ca": "in/ca.pem", "handshake_timeout": "1s"}
+CONNECTED = {**STREAM, "tls": TLS, "max_connections": 5, "timeout": "1m"}
+TARGET = {
+    "url": "https://a.test",
+    "headers": {"A": "b"},
+    "timeout": "1s",
+    "ca": "rules.yaml",
+    "proxy": "http://p",
+}
 EVERY_SETTING = {
     "rules": ["rules.yaml"],
     "workers": 2,
+    "log_format": "json",
     "state": "none",
     "metrics": {"listen": "[::1]:0", "allow": "::1"},
     "sources": {
-        "t": {"type": "tcp", **STREAM, "max_connections": 5},
+        "t": {"type": "tcp", **CONNECTED},
+        "h": {
+            "type": "http",
+            **CONNECTED,
+            "token": "x",
+            "max_body": "1MB",
+            "max_buffered": "1GB",
+            "max_idempotency_keys": 5,
+        },
+        "l": {"type": "table", "path": "in/empty.json", "entity": "row", "unwrap": "rows"},
         "u": {"type": "udp", **STREAM, "max_peers": 5, "max_datagram": 1500, "receive_buffer": "1MB"},
     },
-    "sinks": {"o": {"type": "stdout"}, "f": {"type": "file", "path": "out.jsonl"}},
+    "sinks": {
+        "o": {"type": "stdout"},
+        "f": {"type": "file", "path": "out.jsonl"},
+        "t": {"type": "tcp", "address": "[::1]:5140"},
+        "h": {"type": "http", **TARGET, "batch": 5, "format": "lines", "body": {"a": 1}, "escape": "slack"},
+        "a": {"type": "alertmanager", **TARGET, "labels": ["user"], "resend": "1m", "lifetime": "1h"},
+    },
     "rejects": "rejects.jsonl",
-    "limits": {"cascade": 10, "rejects": "1 MiB"},
+    "limits": {"cascade": 10, "memory": "1GiB", "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
 }
 # Where each map of the schema is in EVERY_SETTING.
 SECTIONS = {
@@ -34,16 +67,24 @@ SECTIONS = {
     "metrics": ["metrics"],
     "limits": ["limits"],
     "tcp_source": ["sources", "t"],
+    "tls": ["sources", "t", "tls"],
+    "http_source": ["sources", "h"],
+    "table_source": ["sources", "l"],
     "udp_source": ["sources", "u"],
     "stdout_sink": ["sinks", "o"],
     "file_sink": ["sinks", "f"],
+    "tcp_sink": ["sinks", "t"],
+    "http_sink": ["sinks", "h"],
+    "alertmanager_sink": ["sinks", "a"],
 }
 SOURCE = "sources: {a: {type: tcp, listen: 0}}"
 
 
 @pytest.fixture
-def check(weir):
-    (weir.folder / "rules.yaml").write_text(ECHO_RULES)
+def check(weir, certificates):
+    (weir.folder / "rules.yaml").write_text(ECHO_RULES.replace("types:", "types:\n  row: {key: [id]}"))
+    shutil.copytree(certificates, weir.folder / "in")
+    (weir.folder / "in/empty.json").touch()
 
     def check(config, command="check", **options):
         (weir.folder / "weir.yaml").write_text(
@@ -68,7 +109,7 @@ def test_check_accepts_every_setting_and_opens_nothing(check, tmp_path):
     VALIDATOR.validate(yaml.safe_load((ROOT / "config/weir.yaml").read_text()))
     result = check(EVERY_SETTING)
     assert result.returncode == 0, result.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["rules.yaml", "weir.yaml"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "rules.yaml", "weir.yaml"]
 
 
 @pytest.mark.parametrize("name", SECTIONS)
@@ -110,11 +151,23 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
     ("text", "place", "message"),
     [
         (f"{SOURCE}\nworker: 2", "3:1", "workers"),
-        (f"{SOURCE}\nstate: /var/lib/weir", "3:1", "does not save state"),
-        (f"{SOURCE}\nlimits: {{memory: 4GiB}}", "3:10", "'memory' is not supported"),
+        (f"{SOURCE}\nstate: rules.yaml", "3:1", "must name a folder"),
+        (f"{SOURCE}\nlimits: {{memory: 4KiB}}", "3:18", "must be a size"),
         (f"{SOURCE}\nlimits: {{rejects: 99999999999999GiB}}", "3:19", "must be a size"),
         (f"{SOURCE}\nmetrics: {{listen: '0.0.0.0:9464'}}", "3:19", "allow"),
-        (f"{SOURCE}\nsinks: {{a: {{type: alertmanager}}}}", "3:19", "'alertmanager' is not supported"),
+        (f"{SOURCE}\nsinks: {{a: {{type: kafka}}}}", "3:19", "'kafka' is not supported"),
+        (f"{SOURCE}\nsinks: {{a: {{type: tcp, address: logs}}}}", "3:33", "a host and a port"),
+        *(
+            (f"{SOURCE}\nsinks: {{a: {{type: http,\n {setting}}}}}", place, message)
+            for setting, place, message in [
+                ("url: 'file:///x'", "4:7", "starts with http"),
+                ("url: a.test/x", "4:7", "starts with http"),
+                ("timeout: 0, url: 'http://a'", "4:11", "from 1ms"),
+                ("headers: {A: \"b\\nC: d\"}, url: 'http://a'", "4:15", "line break"),
+                ("headers: {A B: c}, url: 'http://a'", "4:12", "a header's name"),
+                ("body: {a: '{{user}}'}, url: 'http://a'", "4:12", "data.NAME"),
+            ]
+        ),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: no/such}}}}", "3:31", "folder that does not exist"),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: .}}}}", "3:31", "not a folder"),
         (f"{SOURCE}\nsinks: {{a: {{type: file, path: x}}}}\nrejects: ./x", "4:10", "another setting writes"),
@@ -122,7 +175,24 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
         (f"{SOURCE}\n---\nworkers: 2", "4:1", "one YAML document"),
         ("sources: {}", "2:1", "'sources' is empty"),
         ("sources: {a: {listen: 0}}", "2:14", "needs a 'type'"),
-        ("sources: {a: {type: tcp, listen: 0, tls: {}}}", "2:37", "'tls' is not supported"),
+        ("sources: {a: {type: tcp, listen: 0, tls: {}}}", "2:42", "cert"),
+        ("sources: {a: {type: kafka}}", "2:21", "'kafka' is not supported"),
+        ("sources: {a: {type: http, listen: '0.0.0.0:80'}}", "2:35", "a 'token'"),
+        ("sources: {a: {type: http, token: '', listen: 0}}", "2:34", "'token' must be"),
+        ("sources: {a: {type: http, timeout: 0, listen: 0}}", "2:36", "above 0"),
+        ("sources: {a: {type: table, path: gone, entity: row}}", "2:34", "No such file"),
+        ("sources: {a: {type: table, entity: thing, path: in/empty.json}}", "2:36", "has a 'key'"),
+        *(
+            (
+                f"sources: {{a: {{type: tcp, listen: '[::]:1', tls: {{key: in/{key}, cert: in/ca.pem}}}}}}",
+                *error,
+            )
+            for key, *error in [
+                ("ca.key", "2:34", "'client_ca'"),
+                ("client.key", "2:53", "not the key of 'cert'"),
+                ("locked.key", "2:53", "no passphrase"),
+            ]
+        ),
         ("sources: {a: {type: udp, listen: '[::]:5140'}}", "2:34", "allow"),
         ("sources: {a: {type: tcp, listen: 0, allow: [10.0.0.0/33]}}", "2:45", "addresses and networks"),
         ("sources: {a: {type: tcp, listen: 0, reorder: soon}}", "2:46", "duration"),
@@ -142,9 +212,10 @@ def test_an_error_names_its_place_and_cause(check, text, place, message):
     )
 
 
-def test_an_allow_list_opens_other_addresses(check):
-    config = "rules: rules.yaml\nsources: {a: {type: tcp, listen: '0.0.0.0:5140', allow: [10.0.0.0/8]}}"
-    assert check(config).returncode == 0
+@pytest.mark.parametrize("guard", [{"allow": ["10.0.0.0/8"]}, {"token": "x"}, {"tls": TLS}])
+def test_a_guard_opens_other_addresses(check, guard):
+    source = {"type": "http", "listen": "0.0.0.0:5140", **guard}
+    assert check({"rules": "rules.yaml", "sources": {"a": source}}).returncode == 0
 
 
 @pytest.mark.parametrize("command", ["check", "run"])
