@@ -139,7 +139,6 @@ void require_clock(const Rules& rules) {
 
 ReplayResult replay_files(const Rules& rules, const std::vector<ReplayInput>& inputs,
                           const ReplaySettings& settings, const ReplayListener& listener) {
-  require_clock(rules);
   return FileReplay(rules, inputs, settings, listener).run();
 }
 

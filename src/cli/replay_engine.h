@@ -38,11 +38,11 @@ EngineOptions replay_options(const ReplaySettings& settings, EngineOptions::Inpu
 /// Throws UsageError if the rules need a clock and name no `time`.
 void require_clock(const Rules& rules);
 
-/// Processes the files in time order. Throws as `require_clock`.
+/// Processes the files in time order.
 ReplayResult replay_files(const Rules& rules, const std::vector<ReplayInput>& inputs,
                           const ReplaySettings& settings, const ReplayListener& listener);
 
-/// Processes stdin as a stream, giving records as they come. Throws as `require_clock`.
+/// Processes stdin as a stream, giving records as they come.
 ReplayResult replay_stream(const Rules& rules, const ReplaySettings& settings,
                            const ReplayListener& listener);
 

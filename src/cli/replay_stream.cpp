@@ -92,7 +92,7 @@ class StreamReplay {
 
 ReplayResult replay_stream(const Rules& rules, const ReplaySettings& settings,
                            const ReplayListener& listener) {
-  require_clock(rules);
+  
   return StreamReplay(rules, settings, listener).run();
 }
 

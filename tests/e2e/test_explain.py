@@ -37,7 +37,7 @@ def nodes(network, kind):
 
 def test_rules_that_start_alike_share_their_nodes(explain):
     start = "{match: pay, where: amount > 5, as: p}, {match: account, where: id == p.user, as: a}"
-    network = explain(f"when: [{start}]", f"when: [{start}, {{not: login, where: user == p.user, last: 1m}}]")
+    network = explain(f"when: [{start}]", f"when: [{start}, {{not: account, where: id == p.shop}}]")
     assert [node["rules"] for node in nodes(network, "trigger")] == [["r0", "r1"]]
     assert [node["rules"] for node in nodes(network, "match")] == [["r0", "r1"]]
 

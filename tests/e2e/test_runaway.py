@@ -30,6 +30,6 @@ def test_a_runaway_is_reported_and_costs_only_itself(start, kind):
     daemon = start(TYPES + LOOPS[kind], limits={"cascade": 100})
     daemon.send(lines({"kind": kind, "k": 1, "n": 0}, {"kind": "other", "k": 2}))
     daemon.wait_for_metric("weir_runaways_total", 1)
-    assert daemon.metric("weir_firings_total", rule="loop") == {"seed": 100, "counter": 101}[kind]
+    assert daemon.metric("weir_firings_total", rule="loop") == 1 + 100
     assert [record["data"] for record in daemon.stop()] == [{"k": 2}]
     assert "its rules: loop" in daemon.log()
