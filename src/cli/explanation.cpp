@@ -16,7 +16,7 @@ std::string spell(const Expr& expr, const Rule& rule) {
   return to_string(expr, [&](const Reference& reference) -> std::string {
     const std::string& path = reference.field.path;
     const Condition* const source = reference.binding < 0 ? nullptr : &rule.conditions[reference.binding];
-    const std::string fact = source == nullptr ? "this" : source->as;
+    std::string fact = source == nullptr ? "this" : source->as;
     if (reference.part == Reference::Part::time) return fmt::format("time({})", fact);
     if (path.empty()) return fact;
     return source == nullptr || fact.empty() || !source->reads_facts() ? path

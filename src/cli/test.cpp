@@ -38,6 +38,7 @@ void add_hints(const Rules& rules, const ReplayResult& result, std::vector<std::
 
 /// Lines about why it failed; none if it passed.
 std::vector<std::string> run_test(const Rules& rules, const TestCase& test, unsigned workers) {
+  require_clock(rules);
   const ReplayInput input = test.input_file.empty()
                                 ? ReplayInput{"input", [&] { return read_text_then(test.input); }}
                                 : file_input(test.input_file.string());

@@ -1,6 +1,7 @@
 #include "compiler/terminals.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/json.h"
 
@@ -105,10 +106,10 @@ class TerminalBuilder {
 
   /// What `set` gives to a path, itself or as part of a map.
   static ExprPtr set_value(const Action& action, const std::string& path) {
-    for (auto value = action.values.rbegin(); value != action.values.rend(); ++value) {
-      if (value->name == path) return value->expr;
-      if (path.starts_with(value->name + '.'))
-        return make_expr(Op::member, {value->expr}, path.substr(value->name.size() + 1));
+    for (const NamedExpr& value : std::views::reverse(action.values)) {
+      if (value.name == path) return value.expr;
+      if (path.starts_with(value.name + '.'))
+        return make_expr(Op::member, {value.expr}, path.substr(value.name.size() + 1));
     }
     return make_constant({});
   }

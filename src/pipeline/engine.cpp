@@ -61,7 +61,7 @@ class FramingSender final : public Sender {
   Framer framer_;
 };
 
-const EngineOptions& validated(const EngineOptions& options) {
+EngineOptions validated(const EngineOptions& options) {
   constexpr unsigned kMostWorkers = 256;
   if (options.workers == 0 || options.workers > kMostWorkers)
     throw std::invalid_argument("workers must be from 1 to 256");

@@ -142,8 +142,9 @@ void Ingest::table_row(const ObjectReader::Line& line, const Value* slots, TypeI
   chunk_->is_ascending = false;
   if (has_null_key(type, slots)) return void(diagnose(line, slots, {&type, 1}, kNoTime));
   // Writes are the last of the ports.
-  for (auto port = static_cast<PortId>(network_.ports.size());
-       port-- > 0 && network_.ports[port].kind == Port::Kind::write;) {
+  const auto writes = std::ranges::lower_bound(network_.ports, Port::Kind::write, {}, &Port::kind);
+  for (auto port = static_cast<PortId>(writes - network_.ports.begin()); port < network_.ports.size();
+       ++port) {
     if (network_.ports[port].type == type) send_to(port, kNoTime);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <new>
 #include <type_traits>
 
@@ -56,7 +57,7 @@ class RowPool {
   template <class Extension>
   Row* make(const Value* values, Time time, Age age, Extension extension) {
     Row* const row = make(values, time, age);
-    new (&row->extension<Extension>()) Extension(std::move(extension));
+    std::construct_at(&row->extension<Extension>(), std::move(extension));
     return row;
   }
 

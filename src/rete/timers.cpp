@@ -37,7 +37,8 @@ void Timeline::cancel(Row& row) {
   pool_.retire(row);
   // Waits of a month that end in a second must not take a month's memory.
   constexpr std::size_t kWorthSweeping = 4096;
-  if (++cancelled_ < kWorthSweeping || cancelled_ * 4 < (in_order_.size() + out_of_order_.size()) * 3) return;
+  ++cancelled_;
+  if (cancelled_ < kWorthSweeping || cancelled_ * 4 < (in_order_.size() + out_of_order_.size()) * 3) return;
   const auto swept = [&](Row* candidate) {
     const bool retired = candidate->is_retired();
     if (retired) pool_.destroy(*candidate);

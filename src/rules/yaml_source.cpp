@@ -106,23 +106,22 @@ std::size_t end_of_quoted(std::string_view source, std::size_t start) {
 
 // Folding and indentation change only white space, so the two are aligned by all the other bytes.
 std::size_t end_of_text_prefix(const YamlNode& scalar, std::size_t length) {
-  using Style = YamlNode::Style;
   const std::string_view source = scalar.position.source->text();
   const std::string_view prefix = scalar.text.substr(0, length);
   std::size_t offset = scalar.position.offset;
-  if (scalar.style == Style::plain && source.substr(offset).starts_with(prefix))
+  if (scalar.style == YamlNode::Style::plain && source.substr(offset).starts_with(prefix))
     return offset + prefix.size();
-  if (scalar.style == Style::block) {
+  if (scalar.style == YamlNode::Style::block) {
     offset = source.find('\n', offset);
-  } else if (scalar.style != Style::plain) {
+  } else if (scalar.style != YamlNode::Style::plain) {
     ++offset;
   }
   auto left = prefix.size() - static_cast<std::size_t>(std::ranges::count_if(prefix, is_yaml_space));
   while (left > 0 && offset < source.size()) {
     Escape step{1, is_yaml_space(source[offset]) ? 0U : 1U};
-    if (scalar.style == Style::double_quoted && source[offset] == '\\')
+    if (scalar.style == YamlNode::Style::double_quoted && source[offset] == '\\')
       step = escape_at(source.substr(offset));
-    if (scalar.style == Style::single_quoted && source[offset] == '\'') step = {};
+    if (scalar.style == YamlNode::Style::single_quoted && source[offset] == '\'') step = {};
     offset += step.source_bytes;
     left -= std::min(left, step.visible_bytes);
   }
@@ -140,19 +139,18 @@ SourcePosition YamlNode::position_in_text(std::size_t offset) const {
 }
 
 YamlNode::Kind plain_scalar_kind(std::string_view text) {
-  using Kind = YamlNode::Kind;
   const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
     return std::ranges::find(words, text) != words.end();
   };
-  if (is_one_of({"", "~", "null", "Null", "NULL"})) return Kind::null;
-  if (is_one_of({"true", "True", "TRUE", "false", "False", "FALSE"})) return Kind::boolean;
-  if (text.front() > '9') return Kind::text;
+  if (is_one_of({"", "~", "null", "Null", "NULL"})) return YamlNode::Kind::null;
+  if (is_one_of({"true", "True", "TRUE", "false", "False", "FALSE"})) return YamlNode::Kind::boolean;
+  if (text.front() > '9') return YamlNode::Kind::text;
   static const RE2 integer("[-+]?[0-9]+|0o[0-7]+|0x[0-9a-fA-F]+");
   static const RE2 real(
       R"([-+]?(?:(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?|\.(?:inf|Inf|INF))|\.(?:nan|NaN|NAN))");
   const re2::StringPiece piece(text.data(), text.size());
-  if (RE2::FullMatch(piece, integer)) return Kind::integer;
-  return RE2::FullMatch(piece, real) ? Kind::real : Kind::text;
+  if (RE2::FullMatch(piece, integer)) return YamlNode::Kind::integer;
+  return RE2::FullMatch(piece, real) ? YamlNode::Kind::real : YamlNode::Kind::text;
 }
 
 void report_yaml_syntax(const SourcePosition& position, std::string_view parser_message,

@@ -91,7 +91,8 @@ std::uint64_t SinkBacklog::remove(std::size_t bytes) {
     memory_bytes_ -= cost_of(batch);
     memory_.pop_front();
     removed_bytes_ = removed_records_ = 0;
-    if (batches_from_spool_ > 0 && --batches_from_spool_ == 0) spool_.release();
+    if (batches_from_spool_ == 1) spool_.release();
+    if (batches_from_spool_ > 0) --batches_from_spool_;
   }
   memory_records_ -= total;
   return total;
