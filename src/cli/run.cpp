@@ -43,7 +43,7 @@ ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
   auto [config, rules] = options.config.empty() ? load_flags(options) : load_config_file(options.config);
   if (options.log_format.empty()) set_log_format(format = config.log_format);
   if (options.workers != 0) config.engine.workers = options.workers;
-  for (const Diagnostic& warning : rules.warnings()) {
+  for (const Diagnostic& warning : config.warnings) {
     if (format == LogFormat::json) {
       log_warning(to_string(warning));
     } else {

@@ -134,7 +134,7 @@ void Config::use_state_folder(std::filesystem::path folder) {
   rejects = state / "rejects.jsonl";
 }
 
-Rules load_rules(const Config& config) {
+Rules load_rules(Config& config) {
   std::vector<std::string> tables;
   for (const SourceConfig& source : config.sources) {
     if (source.table) tables.push_back(source.table->entity);
@@ -153,8 +153,11 @@ Rules load_rules(const Config& config) {
       }
     }
   }
+  config.warnings = rules.warnings();
   for (const SourceConfig& source : config.sources) {
-    if (source.table) std::ranges::move(check_table(*source.table, rules), std::back_inserter(errors));
+    if (!source.table) continue;
+    for (Diagnostic& found : check_table(*source.table, rules))
+      (found.severity == Diagnostic::Severity::error ? errors : config.warnings).push_back(std::move(found));
   }
   if (!errors.empty()) throw LoadError(std::move(errors));
   return rules;
@@ -196,7 +199,7 @@ bool is_config_file(const std::filesystem::path& path) {
 }
 
 std::vector<Diagnostic> check_config_file(const std::filesystem::path& path) {
-  return load_config_file(path).rules.warnings();
+  return load_config_file(path).config.warnings;
 }
 
 }  // namespace weir

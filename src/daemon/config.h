@@ -32,6 +32,7 @@ struct Config {
   std::filesystem::path state;  ///< The state folder; empty for `none`.
   std::optional<ListenOptions> metrics;
   LogFormat log_format = LogFormat::text;
+  std::vector<Diagnostic> warnings;  ///< About the rules and the tables, from `load_rules`.
   std::vector<SourceConfig> sources;
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
@@ -41,7 +42,7 @@ struct Config {
 };
 
 /// Compiles the rules, and checks the tables and that each `to` names a sink. Throws LoadError.
-Rules load_rules(const Config& config);
+Rules load_rules(Config& config);
 
 struct LoadedConfig {
   Config config;

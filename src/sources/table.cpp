@@ -50,7 +50,7 @@ class TableChecker final : ObjectReader::Visitor {
     } catch (const std::runtime_error& error) {
       report(0, error.what());
     }
-    return std::move(errors_);
+    return std::move(found_);
   }
 
  private:
@@ -60,7 +60,7 @@ class TableChecker final : ObjectReader::Visitor {
     });
     ObjectReader reader(fields_);
     Framer framer;
-    for (bool ended = false; !ended && errors_.size() < kMaxTableErrors;) {
+    for (bool ended = false; !ended && found_.size() < kMaxTableErrors;) {
       std::string bytes;
       ended = append_read(lines, bytes) == 0;
       const std::optional<Block> block = ended ? framer.finish() : framer.take(bytes);
@@ -70,12 +70,23 @@ class TableChecker final : ObjectReader::Visitor {
       for (std::size_t i = 0; i < count && !origins_.empty(); ++i) origins_.pop_front();
     }
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (!has_rows_ || !is_key(i) || reader.has_seen(i)) continue;
-      errors_.clear();
-      report(0, fmt::format("no row has '{}', a key field of type '{}'; in CSV, the first row must name the "
-                            "columns, spelled as in the rules",
-                            fields_[i].path, type_.name));
+      if (has_rows_ && !reader.has_seen(i)) report_unseen(i);
     }
+  }
+
+  void report_unseen(std::size_t field) {
+    const auto is_error = [](const Diagnostic& found) {
+      return found.severity == Diagnostic::Severity::error;
+    };
+    // An error for each row would hide the cause. After errors, the rest of the file may not have been read.
+    if (is_key(field)) found_.clear();
+    if (std::ranges::any_of(found_, is_error)) return;
+    found_.push_back(
+        {.severity = is_key(field) ? Diagnostic::Severity::error : Diagnostic::Severity::warning,
+         .file = table_.path.string(),
+         .message = fmt::format("no row has '{}', a field of type '{}'; in CSV, the first row must name "
+                                "the columns, spelled as in the rules",
+                                fields_[field].path, type_.name)});
   }
 
   void object(const ObjectReader::Line& line, Value* slots) override {
@@ -107,11 +118,11 @@ class TableChecker final : ObjectReader::Visitor {
   }
 
   void report(std::uint64_t line, std::string message) {
-    if (errors_.size() >= kMaxTableErrors) return;
-    errors_.push_back({.file = table_.path.string(),
-                       .line = static_cast<int>(line),
-                       .column = 1,
-                       .message = std::move(message)});
+    if (found_.size() >= kMaxTableErrors) return;
+    found_.push_back({.file = table_.path.string(),
+                      .line = static_cast<int>(line),
+                      .column = 1,
+                      .message = std::move(message)});
   }
 
   const TableOptions& table_;
@@ -122,7 +133,7 @@ class TableChecker final : ObjectReader::Visitor {
   std::uint64_t lines_before_ = 0;
   bool has_rows_ = false;
   Arena arena_;
-  std::vector<Diagnostic> errors_;
+  std::vector<Diagnostic> found_;
 };
 
 }  // namespace
@@ -166,7 +177,9 @@ std::uint64_t load_table(const TableOptions& table, const std::string& source, E
   }
   sender.reset();
   engine.flush();
-  return engine.statistics().sources[source].objects;
+  Statistics statistics = engine.statistics();
+  if (statistics.refused_keys > 0) throw std::runtime_error("the table does not fit; raise limits.memory");
+  return statistics.sources[source].objects;
 }
 
 }  // namespace weir

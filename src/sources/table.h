@@ -21,7 +21,8 @@ struct TableOptions {
 /// Gives nothing if `entity` is wrong, and no path if `path` is. Both are reported.
 std::optional<TableOptions> read_table_options(const YamlNode& node, SettingsContext& context);
 
-/// Reads the whole file, and gives the first errors in it. Part of a table would give wrong answers.
+/// Reads the whole file, and gives the first errors in it, or else any warnings. Part of a table would give
+/// wrong answers.
 std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rules);
 
 /// Returns once the engine has every row, and gives their number. Throws std::runtime_error.

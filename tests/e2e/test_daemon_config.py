@@ -189,8 +189,8 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
             )
             for key, *error in [
                 ("ca.key", "2:34", "'client_ca'"),
-                ("client.key", "2:53", "not the key of 'cert'"),
-                ("locked.key", "2:53", "no passphrase"),
+                ("client.key", "2:55", "not the key of 'cert'"),
+                ("locked.key", "2:55", "no passphrase"),
             ]
         ),
         ("sources: {a: {type: udp, listen: '[::]:5140'}}", "2:34", "allow"),

@@ -124,9 +124,9 @@ def test_a_repeat_is_ignored_unless_the_first_was_refused_or_forgotten(listen):
 
 def test_a_stuck_engine_gives_429_and_a_repeat_waits_for_the_first(listen):
     read_end, write_end = os.pipe()
-    source = listen("http", state="none", process={"stdout": write_end})
+    source = listen("http", limits={"spool": "1MiB"}, process={"stdout": write_end})
     os.close(write_end)
-    body = numbered([1], pad="x" * 100_000) * 300  # More than the sink's queue holds.
+    body = numbered([1], pad="x" * 100_000) * 300  # More than the sink's queue and spool hold.
     first, repeat = source.connect(), source.connect()
     for count, connection in enumerate([first, repeat], 1):
         connection.sendall(post_head(len(body), "Idempotency-Key: k") + body)

@@ -22,6 +22,7 @@ HOSTS = [
 ]
 ROWS = [{**host, "owner": {"note": host["note"]}} for host in HOSTS]
 CSV = 'name,cores,vip,owner.note\n007,8,TRUE,"say ""é"",\n; twice"\n1.10,2,false,\n'
+LONG_TABLE = "name,owner.note\n" + "".join(f"h{n},{'x' * 1000}\n" for n in range(5000))
 
 
 def separated(separator):
@@ -58,11 +59,21 @@ def test_every_form_is_there_for_the_first_event(start, tmp_path, form):
 
 
 def test_a_table_longer_than_the_engines_queue(start, tmp_path):
-    hosts = table(tmp_path, "name,owner.note\n" + "".join(f"h{n},{'x' * 1000}\n" for n in range(5000)))
+    hosts = table(tmp_path, LONG_TABLE)
     daemon = start(RULES, sources={"tcp": {"type": "tcp", "listen": 0}, "hosts": hosts})
     assert daemon.metric("weir_objects_total", source="hosts") == 5000
     daemon.send(lines({"host": "h4999", "ts": 1000}))
     assert [record["data"]["name"] for record in daemon.stop()] == ["h4999"]
+    assert "hosts: warning: no row has 'cores'" in daemon.log()
+
+
+def test_a_table_that_does_not_fit_in_memory_stops_the_start(weir, tmp_path):
+    (tmp_path / "rules.yaml").write_text(RULES)
+    hosts = table(tmp_path, LONG_TABLE)
+    config = {"rules": "rules.yaml", "limits": {"memory": "1MiB"}, "sources": {"hosts": hosts}}
+    (tmp_path / "weir.yaml").write_text(json.dumps(config))
+    result = weir("run", "weir.yaml", timeout=20)
+    assert (result.returncode, "raise limits.memory" in result.stderr) == (1, True), result.stderr
 
 
 FAULTS = {
