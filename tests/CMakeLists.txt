@@ -15,3 +15,8 @@ endforeach()
 target_link_libraries(sources_test PRIVATE weir_daemon)
 # The brute-force evaluator does most of the work in a long comparison.
 target_compile_options(oracle_test PRIVATE $<$<CONFIG:Release>:-O2>)
+
+add_subdirectory(fuzz)
+# Here only to be linted: the end-to-end tests build it as a project of its own.
+add_library(embedding_objects OBJECT EXCLUDE_FROM_ALL embedding/main.cpp)
+target_link_libraries(embedding_objects PRIVATE weir::engine)

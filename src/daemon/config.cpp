@@ -80,7 +80,17 @@ void read_limits(const YamlNode& node, SettingsContext& context, Config& config)
   config.drain = limits.duration("drain");
 }
 
-/// Fills in as much as can be read. Throws LoadError.
+Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
+  const std::size_t colon = rule.position.rfind(':');
+  return {.file = rule.position.substr(0, colon),
+          .line = std::stoi(rule.position.substr(colon + 1)),
+          .column = 1,
+          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
+                                 rule.name, sink, suggestion(sink, known))};
+}
+
+}  // namespace
+
 void read_config(const std::filesystem::path& path, Config& config) {
   Diagnostics diagnostics;
   const YamlFile file =
@@ -113,17 +123,6 @@ void read_config(const std::filesystem::path& path, Config& config) {
   if (const YamlNode* node = top.find("limits")) read_limits(*node, context, config);
   diagnostics.throw_if_errors();
 }
-
-Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
-  const std::size_t colon = rule.position.rfind(':');
-  return {.file = rule.position.substr(0, colon),
-          .line = std::stoi(rule.position.substr(colon + 1)),
-          .column = 1,
-          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
-                                 rule.name, sink, suggestion(sink, known))};
-}
-
-}  // namespace
 
 Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {
   limit_memory(engine, default_memory_limit());

@@ -41,6 +41,9 @@ struct Config {
   std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 
+/// Fills in as much as can be read, and leaves the rules unread. Throws LoadError.
+void read_config(const std::filesystem::path& path, Config& config);
+
 /// Compiles the rules, and checks the tables and that each `to` names a sink. Throws LoadError.
 Rules load_rules(Config& config);
 

@@ -1,0 +1,17 @@
+if(WEIR_SANITIZE MATCHES fuzzer)
+  # The engine is where the time goes. The daemon is slow to optimise, and only reads a configuration here.
+  target_compile_options(weir_engine PRIVATE -O1)
+  add_custom_target(fuzzers)
+  foreach(name IN ITEMS config expression framer rules)
+    add_executable(fuzz_${name} ${name}.cpp harness.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer LINKER:--wrap=fopen)
+    target_link_libraries(fuzz_${name} PRIVATE weir_daemon)
+    add_dependencies(fuzzers fuzz_${name})
+  endforeach()
+elseif(NOT WEIR_SANITIZE)
+  # Compiled and linted, so that they stay valid.
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(fuzz_objects OBJECT ${sources})
+  target_link_libraries(fuzz_objects PRIVATE weir_daemon)
+  target_compile_options(fuzz_objects PRIVATE -O0)
+endif()
