@@ -80,7 +80,17 @@ void read_limits(const YamlNode& node, SettingsContext& context, Config& config)
   config.drain = limits.duration("drain");
 }
 
-/// Fills in as much as can be read. Throws LoadError.
+Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
+  const std::size_t colon = rule.position.rfind(':');
+  return {.file = rule.position.substr(0, colon),
+          .line = std::stoi(rule.position.substr(colon + 1)),
+          .column = 1,
+          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
+                                 rule.name, sink, suggestion(sink, known))};
+}
+
+}  // namespace
+
 void read_config(const std::filesystem::path& path, Config& config) {
   Diagnostics diagnostics;
   const YamlFile file =
@@ -114,17 +124,6 @@ void read_config(const std::filesystem::path& path, Config& config) {
   diagnostics.throw_if_errors();
 }
 
-Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
-  const std::size_t colon = rule.position.rfind(':');
-  return {.file = rule.position.substr(0, colon),
-          .line = std::stoi(rule.position.substr(colon + 1)),
-          .column = 1,
-          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
-                                 rule.name, sink, suggestion(sink, known))};
-}
-
-}  // namespace
-
 Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {
   limit_memory(engine, default_memory_limit());
 }
@@ -134,7 +133,7 @@ void Config::use_state_folder(std::filesystem::path folder) {
   rejects = state / "rejects.jsonl";
 }
 
-Rules load_rules(const Config& config) {
+Rules load_rules(Config& config) {
   std::vector<std::string> tables;
   for (const SourceConfig& source : config.sources) {
     if (source.table) tables.push_back(source.table->entity);
@@ -153,8 +152,11 @@ Rules load_rules(const Config& config) {
       }
     }
   }
+  config.warnings = rules.warnings();
   for (const SourceConfig& source : config.sources) {
-    if (source.table) std::ranges::move(check_table(*source.table, rules), std::back_inserter(errors));
+    if (!source.table) continue;
+    for (Diagnostic& found : check_table(*source.table, rules))
+      (found.severity == Diagnostic::Severity::error ? errors : config.warnings).push_back(std::move(found));
   }
   if (!errors.empty()) throw LoadError(std::move(errors));
   return rules;
@@ -196,7 +198,7 @@ bool is_config_file(const std::filesystem::path& path) {
 }
 
 std::vector<Diagnostic> check_config_file(const std::filesystem::path& path) {
-  return load_config_file(path).rules.warnings();
+  return load_config_file(path).config.warnings;
 }
 
 }  // namespace weir

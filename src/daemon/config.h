@@ -32,6 +32,7 @@ struct Config {
   std::filesystem::path state;  ///< The state folder; empty for `none`.
   std::optional<ListenOptions> metrics;
   LogFormat log_format = LogFormat::text;
+  std::vector<Diagnostic> warnings;  ///< About the rules and the tables, from `load_rules`.
   std::vector<SourceConfig> sources;
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
@@ -40,8 +41,11 @@ struct Config {
   std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 
+/// Fills in as much as can be read, and leaves the rules unread. Throws LoadError.
+void read_config(const std::filesystem::path& path, Config& config);
+
 /// Compiles the rules, and checks the tables and that each `to` names a sink. Throws LoadError.
-Rules load_rules(const Config& config);
+Rules load_rules(Config& config);
 
 struct LoadedConfig {
   Config config;
