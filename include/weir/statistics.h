@@ -37,7 +37,7 @@ struct Statistics {
   std::vector<Duration> worker_busy;
   Duration serial_busy = 0;        ///< The part of all busy time that only one worker at a time can do.
   std::uint64_t stale_writes = 0;  ///< Entity writes ignored for being older than what was stored.
-  std::uint64_t refused_keys = 0;  ///< New entities refused at the memory limit.
+  std::uint64_t refused_keys = 0;  ///< New or growing entities refused at the memory limit.
   std::uint64_t state_bytes = 0;   ///< What counts toward that limit.
   std::uint64_t held_bytes = 0;    ///< Input that waits for order.
   Time clock = kNoTime;

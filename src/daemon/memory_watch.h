@@ -23,11 +23,12 @@ class MemoryWatch {
     for (std::size_t i = 0; i < rules_.size(); ++i) {
       Loss& loss = rules_[i];
       loss.update(statistics.rules[i].shed, [&](std::uint64_t more) {
-        return fmt::format("at limits.memory, rule '{}' shed {} events and waits", loss.name, more);
+        return fmt::format("at limits.memory, rule '{}' shed {} events, waits or suppressions", loss.name,
+                           more);
       });
     }
     keys_.update(statistics.refused_keys, [](std::uint64_t more) {
-      return fmt::format("at limits.memory, {} new entities were refused", more);
+      return fmt::format("at limits.memory, {} new or growing entities were refused", more);
     });
   }
 

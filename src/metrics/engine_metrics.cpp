@@ -21,7 +21,8 @@ void sample_rule(const RuleStatistics& rule, const SampleWriter& writer) {
   writer.counter("weir_rule_errors_total", rule.errors, "Errors in expressions and actions.");
   writer.counter("weir_rule_suppressed_total", rule.suppressed, "Matches that suppress dropped.");
   writer.counter("weir_rule_late_skips_total", rule.late_skips, "Events that came too late for a window.");
-  writer.counter("weir_rule_shed_total", rule.shed, "Events and waits dropped at the memory limit.");
+  writer.counter("weir_rule_shed_total", rule.shed,
+                 "Events, waits and suppressions dropped at the memory limit.");
   writer.gauge("weir_rule_open_waits", rule.open_waits, "Matches that wait for an event or a deadline.");
   writer.gauge("weir_rule_state_bytes", rule.state_bytes, "Memory held. What rules share counts for each.");
 }
@@ -45,7 +46,7 @@ void sample_engine(const Statistics& statistics, std::span<const std::string> ru
   writer.counter("weir_stale_writes_total", statistics.stale_writes,
                  "Entity writes ignored for being older than what was stored.");
   writer.counter("weir_refused_keys_total", statistics.refused_keys,
-                 "New entities refused at the memory limit.");
+                 "New or growing entities refused at the memory limit.");
   writer.gauge("weir_state_bytes", statistics.state_bytes, "Memory that counts toward the limit.");
   writer.gauge("weir_held_bytes", statistics.held_bytes, "Input that waits to be put in time order.");
   writer.gauge("weir_clock_lag_seconds",

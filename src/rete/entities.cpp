@@ -131,6 +131,8 @@ void Entities::remove(TableId id, const Value* key) {
 void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
   if (old == nullptr && partition_.memory_limit.is_full()) [[unlikely]]
     return refuse(table, columns, hash, age);
+  if (partition_.memory_limit.is_exceeded() && table.primary.rows().would_grow(*old, columns)) [[unlikely]]
+    return partition_.refused_keys.add();
   put(table, old, columns, hash, own_time, age);
 }
 

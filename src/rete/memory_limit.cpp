@@ -35,6 +35,8 @@ bool MemoryLimit::must_shed() {
   // A little below the limit, so that entities cannot take the room that shedding makes.
   is_full_ = budget->sheds && used >= budget->limit - budget->limit / 16;
 
+  is_exceeded_ = is_full_ && used > budget->limit;
+
   const auto largest =
       std::ranges::max_element(sheddable_, {}, [](const Sheddable& memory) { return memory.bytes->get(); });
   heaviest_ = largest == sheddable_.end() ? nullptr : &*largest;
@@ -56,7 +58,7 @@ void MemoryLimit::shed() {
   while (heaviest_->bytes->get() + excess > before && heaviest_->drop_oldest()) ++dropped;
   for (const RuleId rule : heaviest_->rules) partition_.rule_counters[rule].shed.add(dropped);
   const std::uint64_t freed = before - heaviest_->bytes->get();
-  budget.used -= freed;
+  is_exceeded_ = (budget.used -= freed) > budget.limit;
   reported_ -= freed;
 }
 

@@ -41,6 +41,8 @@ class MemoryLimit {
   void shed();
   /// Whether new entities and groups are to be refused.
   bool is_full() const { return is_full_; }
+  /// Whether entities may not grow either. It implies `is_full`.
+  bool is_exceeded() const { return is_exceeded_; }
 
  private:
   Partition& partition_;
@@ -49,6 +51,7 @@ class MemoryLimit {
   const Sheddable* heaviest_ = nullptr;
   std::uint64_t reported_ = 0;
   bool is_full_ = false;
+  bool is_exceeded_ = false;
 };
 
 }  // namespace weir

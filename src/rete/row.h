@@ -71,6 +71,16 @@ class RowPool {
     }
   }
 
+  bool would_grow(const Row& row, const Value* values) const {
+    std::size_t before = 0;
+    std::size_t after = 0;
+    for (std::uint32_t i = 0; i < width_; ++i) {
+      before += borrowed_bytes(row.values()[i]);
+      after += borrowed_bytes(values[i]);
+    }
+    return after > before;
+  }
+
   /// Frees what the row holds, but not the row.
   void retire(Row& row) {
     empty(row);

@@ -107,6 +107,11 @@ class AlertmanagerSink final : public PostingSink {
     composed_.clear();
   }
 
+  /// An alert whose end was refused must not be kept alive by resending.
+  void refused() override {
+    if (composed_.front().ceased) delivered();
+  }
+
   void remember(Alert alert) {
     if (firing_bytes_ + bytes_of(alert) > kMaxFiringBytes) {
       return log_.warn(

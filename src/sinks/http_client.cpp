@@ -17,7 +17,7 @@ constexpr Duration kOneMillisecond = kSecond / 1000;
 constexpr std::size_t kKeptReplyBytes = 512;
 constexpr curl_off_t kLongestRetryAfterSeconds = 3600;
 /// These blame the address, the credentials or the moment, and not the record.
-constexpr std::array<long, 6> kPassingClientErrors{401, 404, 405, 407, 408, 429};
+constexpr std::array<long, 8> kPassingClientErrors{401, 403, 404, 405, 407, 408, 410, 429};
 
 using CurlUrl = std::unique_ptr<CURLU, decltype(&curl_url_cleanup)>;
 

@@ -17,7 +17,10 @@ std::size_t PostingSink::write(std::string_view lines) {
   std::string body;
   batch.resize(compose(batch, body));
   if (const std::optional<RecordRefused> refusal = body.empty() ? std::nullopt : client_.post(body)) {
-    if (batch.size() == 1) throw RecordRefused(*refusal);
+    if (batch.size() == 1) {
+      refused();
+      throw RecordRefused(*refusal);
+    }
     limit_ = batch.size() / 2;
     return 0;
   }

@@ -24,6 +24,8 @@ class PostingSink : public Sink {
   virtual std::size_t compose(std::span<const std::string_view> lines, std::string& body) = 0;
   /// The last that `compose` wrote has been taken.
   virtual void delivered() {}
+  /// The one line that `compose` last wrote will never be taken.
+  virtual void refused() {}
 
   HttpClient client_;
 

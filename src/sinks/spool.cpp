@@ -142,6 +142,10 @@ std::vector<SinkBatch> Spool::take() {
     return batches;
   } catch (const std::runtime_error& error) {
     bytes_ -= segment.bytes;
+    if (outlives_the_process()) {
+      std::error_code ignored;  // If it stays, the next start names it.
+      std::filesystem::rename(path_of(segment.place), path_of(segment.place) += ".damaged", ignored);
+    }
     throw std::runtime_error(
         fmt::format("the spool file {} {}",
                     outlives_the_process() ? path_of(segment.place).string() : "in TMPDIR", error.what()));

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <re2/re2.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -25,7 +26,7 @@ class TcpSink final : public Sink {
 
   /// Owns up only to whole lines, so that the next connection starts with one.
   std::size_t write(std::string_view lines) override {
-    if (socket_ >= 0 && peer_has_closed()) {
+    if (socket_ >= 0 && !wait_for_room()) {
       disconnect();
       throw std::runtime_error("the receiver closed the connection");
     }
@@ -44,15 +45,35 @@ class TcpSink final : public Sink {
 
   /// Closing with a reply unread would reset the connection, and drop what is still on its way.
   void finish() override {
-    if (socket_ >= 0 && peer_has_closed()) disconnect();
+    if (socket_ < 0) return;
+    constexpr int kMostWaits = 200;
+    constexpr int kWaitMilliseconds = 10;
+    ::shutdown(socket_, SHUT_WR);
+    pollfd request{.fd = socket_, .events = POLLIN};
+    for (int waits = 0; waits < kMostWaits && !peer_has_closed(); ++waits)
+      ::poll(&request, 1, kWaitMilliseconds);
+    disconnect();
   }
 
  private:
   /// A write after the peer has closed would succeed, and be lost. What the peer sends is dropped.
   bool peer_has_closed() const {
+    constexpr int kMostReads = 256;  // A peer that never pauses must not keep records from being written.
     std::array<char, std::size_t{64} << 10> reply;
-    const ssize_t size = ::recv(socket_, reply.data(), reply.size(), 0);
+    ssize_t size = 1;
+    for (int reads = 0; size > 0 && reads < kMostReads; ++reads)
+      size = ::recv(socket_, reply.data(), reply.size(), 0);
     return size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
+  }
+
+  /// False if the peer closes. It goes on reading, as a peer that answers reads no more until it is heard.
+  bool wait_for_room() const {
+    pollfd request{.fd = socket_, .events = POLLIN | POLLOUT};
+    while ((request.revents & POLLOUT) == 0) {
+      ::poll(&request, 1, -1);
+      if (peer_has_closed()) return false;
+    }
+    return true;
   }
 
   void connect() {

@@ -144,3 +144,14 @@ def test_an_alert_from_an_earlier_run_is_not_kept_firing(start, receiver):
     send(daemon, {"host": "new", "used": 95})
     daemon.wait_for(lambda: len(receiver.data) > 5)
     assert [data["host"] for data in receiver.data[:6]] == ["old"] + ["new"] * 5
+
+
+def test_an_alert_whose_end_is_refused_is_not_kept_firing(start, receiver):
+    receiver.answer = lambda _: (400, {}, b"") if receiver.items else None
+    receiver.start()
+    daemon = start(RULES, tcp=AT_ONCE, sinks={"pager": {**receiver.sink, "resend": "1s"}})
+    send(daemon, {"host": "a", "used": 95}, {"host": "a", "used": 0})
+    daemon.wait_for_metric("weir_sink_refused_records_total", 1)
+    posts = len(receiver.requests)
+    time.sleep(1.5)
+    assert len(receiver.requests) == posts

@@ -142,7 +142,7 @@ def test_the_default_memory_limit_is_half_of_what_the_process_may_use(start, cap
     ("rules", "metric", "logged"),
     [
         (HOARDING, "weir_rule_shed_total", "rule 'hoard' shed"),
-        (ENTITIES, "weir_refused_keys_total", "new entities were refused"),
+        (ENTITIES, "weir_refused_keys_total", "new or growing entities were refused"),
     ],
     ids=["waits", "entities"],
 )

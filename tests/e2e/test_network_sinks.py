@@ -78,7 +78,7 @@ def test_the_shape_of_requests(start, hook, settings, content_type, first):
         assert (request.headers.get_all("Content-Type"), request.body[:1]) == ([content_type], first)
 
 
-@pytest.mark.parametrize("status", [302, 401, 404, 408, 429, 500, 503])
+@pytest.mark.parametrize("status", [302, 401, 403, 404, 408, 410, 429, 500, 503])
 def test_a_passing_failure_is_tried_again_at_the_same_url(start, hook, status):
     hook.answer = lambda _: (status, {"Location": "/elsewhere"}, b"") if len(hook.requests) < 3 else None
     daemon = start(sinks=webhook(hook, url=hook.url + "/hook"))
@@ -195,3 +195,22 @@ def test_https_needs_a_certificate_that_is_trusted(start, tmp_path):
         daemon.wait_for_metric("weir_records_total", 1, sink="trusting")
         daemon.wait_for_log("sink 'wary' will try again: SSL peer certificate")
         assert hook.numbers() == [1]
+
+
+def test_a_tcp_receiver_that_answers_gets_everything(start):
+    received = []
+    with socket.create_server(("127.0.0.1", 0)) as server:
+
+        def echo():
+            with server.accept()[0] as connection, connection.makefile("rb") as stream:
+                for line in stream:
+                    received.append(json.loads(line)["data"])
+                    connection.sendall(line)
+
+        thread = threading.Thread(target=echo, daemon=True)
+        thread.start()
+        daemon = start(sinks={"it": {"type": "tcp", "address": f"127.0.0.1:{server.getsockname()[1]}"}})
+        daemon.send(numbered(range(1500), pad="x" * 10_000))
+        daemon.wait_for(lambda: len(received) == 1500)
+        daemon.stop()
+        thread.join()

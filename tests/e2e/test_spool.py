@@ -171,6 +171,8 @@ def test_damage_while_running_is_counted_and_the_rest_arrives(start, receiver, t
     assert 0 < daemon.metric("weir_sink_lost_records_total") == 1500 - len(receiver.data)
     daemon.process.terminate()
     daemon.wait(status=1)
+    assert len(list(tmp_path.glob("weir-state/spool/it/*.damaged"))) == 1
+    start(sinks={"it": receiver.sink}).stop()
 
 
 def test_the_spool_of_a_removed_sink_is_reported_and_left(start, segment):

@@ -92,6 +92,19 @@ TEST_F(AtTheMemoryLimit, NewKeysAreRefusedAndNoNotPassesForThem) {
   EXPECT_GT(after.rules[2].firings, 0);
 }
 
+TEST_F(AtTheMemoryLimit, EntitiesCannotGrowPastIt) {
+  start("  - {name: r, when: [{match: a, as: x}, {match: thing, where: k == x.k, as: t}]}");
+  send("thing", 0, 500);
+  for (int key = 0; key < 500; ++key) {
+    sender_->send(fmt::format(R"({{"kind":"thing","ts":1,"k":{},"pad":"{:10000}"}})", key, "") + '\n',
+                  100 * kMinute);
+    engine_->flush();
+  }
+  EXPECT_LT(engine_->statistics().state_bytes, kLimit * 5 / 4);
+  EXPECT_GT(engine_->statistics().refused_keys, 300);
+  EXPECT_EQ(send("a", 2, 500).rules[0].firings, 500);
+}
+
 TEST_F(AtTheMemoryLimit, AFileStopsWithAnError) {
   start("  - {name: r, when: [{match: b, as: x}, {not: a, where: k == x.k, last: 1m}]}",
         EngineOptions::Input::sorted_files);
