@@ -120,13 +120,13 @@ void HttpPost::send_slice() {
   } else {
     sender_.send(slice, wall_time());
   }
+  options_.on_sent();
   if (is_last) return confirm();
   const std::function<void()> next = later(&HttpPost::send_slice);
   if (sender_.has_room(next)) next();
 }
 
 void HttpPost::confirm() {
-  options_.on_sent();
   sender_.confirm(
       [&io = io_, weak = weak_from_this()](const std::vector<Reject>& first, std::uint64_t rejects) {
         boost::asio::post(io, [weak, response = receipt(first, rejects)] {

@@ -21,7 +21,7 @@ class HttpPost : public std::enable_shared_from_this<HttpPost> {
   struct Options {
     std::size_t max_body_bytes = 0;
     std::string unwrap;
-    std::function<void()> on_sent;  ///< All is with the engine, which has yet to confirm it.
+    std::function<void()> on_sent;  ///< More of it is with the engine, which has yet to confirm it.
     /// Called once. The status is 200 if the body was taken. It may destroy the post.
     std::function<void(const HttpResponse&)> on_done;
   };

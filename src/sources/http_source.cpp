@@ -138,7 +138,7 @@ class HttpSource final : public Source {
         context_.io, request, sender_of(request),
         HttpPost::Options{.max_body_bytes = options_.max_body_bytes,
                           .unwrap = options_.stream.unwrap,
-                          .on_sent = [this, id] { unconfirmed_.emplace(id, steady_time()); },
+                          .on_sent = [this, id] { unconfirmed_[id] = steady_time(); },
                           .on_done = std::bind_front(&HttpSource::finish, this, id)});
     pending_.emplace(id, Pending{post, respond, key});
     post->start();
@@ -193,7 +193,7 @@ class HttpSource final : public Source {
   SourceContext& context_;
   PostId next_id_ = 0;
   std::map<PostId, Pending> pending_;
-  std::map<PostId, Time> unconfirmed_;  ///< Since when.
+  std::map<PostId, Time> unconfirmed_;  ///< When each last got further.
   RecentKeys keys_;
   /// For the key of each pending post, the repeats that wait for its outcome.
   std::map<RecentKeys::Key, std::vector<HttpServer::Respond>> repeats_;

@@ -161,7 +161,9 @@ def test_advance_ends_waits_and_the_summary_tells_the_rest(weir):
     objects = [{"kind": "order", "ts": 0, "id": 0}, {"kind": "order", "ts": 90, "id": 1}, {"ts": 91}]
     result = replay(weir, objects, rules=UNPAID)
     assert (result.returncode, echoed(result)) == (0, [0])
-    assert re.search(r"firings +errors +open waits +rule\n +1 +1 +1 +unpaid \(division by zero\)\n", result.stderr)
+    assert re.search(
+        r"firings +errors +open waits +rule\n +1 +1 +1 +unpaid \(division by zero\)\n", result.stderr
+    )
     assert "3 objects, 1 firing, 0 rejects" in result.stderr
     assert "1 object matched no type" in result.stderr
     assert "1 wait still open" in result.stderr
