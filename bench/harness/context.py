@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import time
@@ -25,6 +26,7 @@ class Run:
     seconds: float
     cpu_seconds: float
     peak_bytes: int = 0
+    serial_percent: float = 0  # As `weir replay` reports it, if it does.
 
     @property
     def peak(self) -> str:
@@ -108,7 +110,10 @@ class Context:
             said = done.stderr[:2000] or self.records.read_text(errors="replace")[:2000]
             raise Failure(f"{shlex.join(map(str, command))} ended with {done.returncode}:\n{said}")
         user, system, kibibytes = usage.read_text().split()
-        return Run(seconds, float(user) + float(system), int(kibibytes) * 1024)
+        serial = re.search(r"([\d.]+)% of the work was serial", done.stderr)
+        return Run(
+            seconds, float(user) + float(system), int(kibibytes) * 1024, float(serial[1]) if serial else 0
+        )
 
     def race(self, contenders: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
         """Runs the contenders in turn, so that noise hits all alike, and keeps the best of each."""
@@ -118,6 +123,7 @@ class Context:
                 min(runs[name].seconds for runs in rounds),
                 min(runs[name].cpu_seconds for runs in rounds),
                 max(runs[name].peak_bytes for runs in rounds),
+                min(runs[name].serial_percent for runs in rounds),
             )
             for name in contenders
         }

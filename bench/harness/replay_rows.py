@@ -73,6 +73,8 @@ def against_floor(
             speed("2 workers", workload.events, two, runs["two"].peak),
             Figure("2 workers / 1 worker", one / two, "", at_least=scaling),
         )
+        if scaling and runs["two"].serial_percent:
+            report(Figure("serial share", runs["two"].serial_percent, "%"))
 
 
 def core(name: str, context: Context) -> None:

@@ -108,6 +108,11 @@ std::string summarize_replay(const Rules& rules, const ReplayResult& result, dou
     text += counted(waits, "wait") + " still open at the end of the input; --advance moves the clock on.\n";
   if (result.input.objects != 0 && !statistics.unseen_fields.empty())
     text += fmt::format("Fields that rules read but no object had: {}\n", listed(statistics.unseen_fields));
+  const Duration busy = std::reduce(statistics.worker_busy.begin(), statistics.worker_busy.end());
+  if (statistics.worker_busy.size() > 1 && busy >= kSecond / 10) {
+    text += fmt::format("{:.1f}% of the work was serial.\n",
+                        100 * static_cast<double>(statistics.serial_busy) / static_cast<double>(busy));
+  }
   if (result.runaways != 0) text += counted(result.runaways, "runaway") + ", with pending firings dropped.\n";
   return text;
 }
