@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <numeric>
 
 #include "core/json.h"
@@ -9,6 +10,15 @@
 
 namespace weir {
 namespace {
+
+/// Other cores may have read this memory. Taking it back in one sweep costs far less than line by line.
+void claim(std::span<std::byte> memory) { explicit_bzero(memory.data(), memory.size()); }
+
+template <class T>
+void reserve(std::vector<T>& vector, std::size_t size, bool is_shared) {
+  vector.reserve(size);
+  if (is_shared) claim({reinterpret_cast<std::byte*>(vector.data()), size * sizeof(T)});
+}
 
 std::string shown(const Value& value) {
   constexpr std::size_t kMostShown = 60;
@@ -40,19 +50,15 @@ void Ingest::parse(Chunk& chunk) {
   time_without_field_ = is_stream_ ? chunk.now : (has_time_ ? kNoTime : 0);
   const auto bytes = static_cast<double>(chunk.block.text.size());
   constexpr double kMargin = 1.125;
-  chunk.arrivals.reserve(static_cast<std::size_t>(bytes * objects_per_byte_ * kMargin) + 2);
+  const bool is_shared = seat_.workers > 1;
+  reserve(chunk.arrivals, static_cast<std::size_t>(bytes * objects_per_byte_ * kMargin) + 2, is_shared);
   chunk.lanes.resize(seat_.workers);
   for (std::uint32_t worker = 0; worker < seat_.workers; ++worker) {
     const auto items = static_cast<std::size_t>(bytes * items_per_byte_[worker] * kMargin);
     if (items == 0) continue;
-    Lane& lane = chunk.lanes[worker];
-    lane.items.reserve(items);
-    const std::span<std::byte> columns = lane.arena.reserve(items * 2 * sizeof(Value));
-    if (seat_.workers == 1) continue;
-    // Other cores have read this memory. Taking it back in one sweep costs far less than line by line.
-    std::memset(columns.data(), 0, columns.size());
-    lane.items.resize(items);
-    lane.items.clear();
+    reserve(chunk.lanes[worker].items, items, is_shared);
+    const std::span<std::byte> columns = chunk.lanes[worker].arena.reserve(items * 2 * sizeof(Value));
+    if (is_shared) claim(columns);
   }
 
   chunk.lines = reader_.read(chunk.block.text, *this);
