@@ -16,7 +16,7 @@ namespace weir {
 ExitStatus replay_command(const ReplayOptions& options) {
   const Rules rules = Rules::load({options.rules});
   print_warnings(rules.warnings());
- require_clock(rules);
+  require_clock(rules);
 
   std::signal(SIGPIPE, SIG_IGN);
   const ReplayListener listener{

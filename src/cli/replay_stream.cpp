@@ -92,7 +92,6 @@ class StreamReplay {
 
 ReplayResult replay_stream(const Rules& rules, const ReplaySettings& settings,
                            const ReplayListener& listener) {
-  
   return StreamReplay(rules, settings, listener).run();
 }
 
