@@ -19,7 +19,7 @@ namespace {
 constexpr std::chrono::milliseconds kSweepInterval{500};
 /// A peer is forgotten after this much silence, or after its source's `idle` if that is longer.
 constexpr Duration kPeerLifetime = kMinute;
-/// The least that the kernel charges a socket's buffer for one datagram.
+/// The least that the kernel charges a socket's buffer for one datagram, beyond its bytes.
 constexpr std::size_t kDatagramOverheadBytes = 256;
 
 class UdpSource final : public Source {
@@ -46,7 +46,7 @@ class UdpSource final : public Source {
 
   void stop() override {
     // No more than the buffer can hold now, so that a peer that never pauses cannot keep weir running.
-    drain_datagrams_ = socket_memory()[SK_MEMINFO_RMEM_ALLOC] / kDatagramOverheadBytes + 1;
+    drain_bytes_ = socket_memory()[SK_MEMINFO_RMEM_ALLOC];
     socket_.cancel();  // Its wait ends, in a read.
   }
 
@@ -72,7 +72,7 @@ class UdpSource final : public Source {
   static PeerKey key_of(const Address& address) { return {address.ip >> 64, address.ip, address.port}; }
 
   void wait() {
-    if (drain_datagrams_) return asio::post(context_.io, [this] { read(); });
+    if (drain_bytes_) return asio::post(context_.io, [this] { read(); });
     socket_.async_wait(asio::socket_base::wait_read, [this](const ErrorCode&) { read(); });
   }
 
@@ -100,9 +100,11 @@ class UdpSource final : public Source {
     send_by_peer(peers);
     while (peers_.size() > options_.max_peers) forget_oldest();
 
-    if (drain_datagrams_) {
-      if (count == 0 || count >= *drain_datagrams_) return close();
-      *drain_datagrams_ -= count;
+    if (drain_bytes_) {
+      std::size_t charged = 0;
+      for (std::size_t i = 0; i < count; ++i) charged += kDatagramOverheadBytes + batch_.text(i).size();
+      if (count == 0 || charged >= *drain_bytes_) return close();
+      *drain_bytes_ -= charged;
     }
     if (!pause_if_full()) wait();
   }
@@ -210,8 +212,8 @@ class UdpSource final : public Source {
   std::list<Peer> peers_;  ///< The one that has been silent longest comes first.
   absl::flat_hash_map<PeerKey, std::list<Peer>::iterator> peer_index_;
   bool paused_ = false;
-  std::uint64_t turns_ = 0;                     ///< Tells the end of this pause from that of an earlier one.
-  std::optional<std::size_t> drain_datagrams_;  ///< How many more may be read, once stopping.
+  std::uint64_t turns_ = 0;                 ///< Tells the end of this pause from that of an earlier one.
+  std::optional<std::size_t> drain_bytes_;  ///< How much more may be read, once stopping.
   Count bytes_{0};
   Count refused_{0};
   Count peer_count_{0};
