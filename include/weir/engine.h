@@ -9,6 +9,7 @@
 #include "weir/errors.h"
 #include "weir/output.h"
 #include "weir/rules.h"
+#include "weir/state.h"
 #include "weir/statistics.h"
 #include "weir/time.h"
 
@@ -40,6 +41,11 @@ struct EngineOptions {
   /// OutOfMemory.
   std::size_t memory_bytes = 0;
   bool report_ceased = false;  ///< Fills Records::ceased.
+  /// Keeps all fields of all entities, which `save`, `restore` and `reload` need.
+  bool keeps_state = false;
+  /// Engines whose records go to one place need different numbers, or their ids could be the same.
+  std::uint64_t id_space = 0;
+  InputLog* log = nullptr;  ///< Must outlive the engine.
 };
 
 struct SenderOptions {
@@ -97,6 +103,9 @@ class Engine {
   /// type says, and has no time. The type must be among those given to Rules::load as tables.
   std::unique_ptr<Sender> open_table(std::string_view type, SenderOptions options, Time now);
 
+  /// Removes the entities of a type that have not been written since its last `open_table`.
+  void prune_table(std::string_view type);
+
   /// Tells the wall clock, so that quiet streams move on. Call it every few milliseconds, from the thread
   /// that sends and only when that thread has had the chance to read what is waiting.
   void tick(Time now);
@@ -108,6 +117,32 @@ class Engine {
   void finish(Duration advance = 0);
 
   Statistics statistics() const;
+
+  // The rest is for streams, and needs EngineOptions::keeps_state.
+
+  /// Has other rules take over after all that was handed in so far; senders carry on. It does nothing if
+  /// their source is that of the present ones. The caller's thread prepares them, for about as long as
+  /// loading took, while input goes on. Then input queues while the state is carried over, and
+  /// Output::reloaded is called.
+  void reload(const Rules& rules);
+
+  /// Takes a snapshot after all that was handed in so far, input that waits for order included. Once Output
+  /// has had all that comes before that point, and before it has more, a worker thread calls `taken`, which
+  /// must be quick and must not call the engine. A large state is read through a forked process, so that
+  /// input need not wait.
+  void save(std::function<void(std::unique_ptr<Snapshot>)> taken);
+
+  /// Takes over the state in a snapshot. It must be the first call, and the engine's rules must have the
+  /// source of those in force when it was taken. Throws BadState, and what the reader throws.
+  void restore(const Reader& snapshot);
+  /// Acts on a log entry again, so Output gets its records and rejects again. The entry is not logged. It
+  /// waits while the engine has no room. Throws BadState, LoadError for rules, and as `flush`.
+  void replay(std::string_view entry);
+  /// Carries on with a sender that was open in what was restored and replayed. Null if there is none.
+  std::unique_ptr<Sender> adopt(std::string_view source, std::string_view name, Time now);
+  /// Ends recovery, and with it the senders that were not adopted. The time since the last entry does not
+  /// count as quiet.
+  void resume(Time now);
 
  private:
   class Pipeline;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "weir/rules.h"
 #include "weir/time.h"
 
 namespace weir {
@@ -63,6 +64,14 @@ struct Reject {
   std::string text;   ///< The line, or the start of one that is too long. Any bytes.
 };
 
+/// Other rules have taken over.
+struct Reload {
+  Rules rules;
+  std::vector<std::string> afresh;   ///< Rules that are new or changed, and so start with no state.
+  std::vector<std::string> removed;  ///< No Ceased comes for their matches, nor for those of changed rules.
+  Duration pause = 0;                ///< For how long input waited.
+};
+
 /// Receives what an engine produces. Calls come from worker threads, one at a time and in order. A call
 /// that blocks holds the engine back. One that throws stops it: Engine::flush and finish rethrow.
 class Output {
@@ -72,6 +81,8 @@ class Output {
   virtual void reject(const Reject& reject) = 0;
   /// A cascade of these rules went past EngineOptions::cascade, and its pending firings were dropped.
   virtual void runaway(const std::vector<std::string>& rules) = 0;
+  /// From here on, Record::rule is an index into the new rules.
+  virtual void reloaded(const Reload& /*reload*/) {}
 };
 
 }  // namespace weir

@@ -21,7 +21,13 @@ class Rules {
                     const std::vector<std::string>& tables = {});
   /// Compiles the text of one rule file, which diagnostics call `name`. Throws LoadError.
   static Rules parse(std::string text, std::string name = "rules");
+  /// Compiles what `source` gave, in this release or an earlier one, and reads no file. Throws LoadError and
+  /// BadState.
+  static Rules from_source(std::string_view source);
   explicit Rules(CheckedRules checked);
+
+  /// All the files and settings that it was compiled from, packed together.
+  const std::string& source() const;
 
   /// In rule-set order. Records and statistics identify a rule by its index here.
   std::vector<std::string> names() const;

@@ -11,6 +11,7 @@
 namespace weir {
 
 struct RuleStatistics {
+  std::string name;
   std::uint64_t firings = 0;
   std::uint64_t errors = 0;
   std::string_view
@@ -32,7 +33,7 @@ struct SourceStatistics {
 
 /// Totals since the engine started.
 struct Statistics {
-  std::vector<RuleStatistics> rules;  ///< As Rules::names().
+  std::vector<RuleStatistics> rules;  ///< Those in force, as Rules::names().
   std::map<std::string, SourceStatistics> sources;
   std::vector<Duration> worker_busy;
   Duration serial_busy = 0;        ///< The part of all busy time that only one worker at a time can do.
