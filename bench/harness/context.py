@@ -14,6 +14,8 @@ BENCH = Path(__file__).resolve().parent.parent
 ROOT = BENCH.parent
 CORES = sorted(os.sched_getaffinity(0))
 
+MOST_ROUNDS = 7
+
 Command = Sequence[str | int | Path]
 
 
@@ -69,7 +71,7 @@ def pinned(command: Command, cores: int = 1) -> Command:
 class Context:
     build: Path
     events: int
-    repeats: int
+    repeats: int | None
     show_commands: bool
     figures: dict[str, list[Figure]] = field(default_factory=dict)
     _shown: set[str] = field(default_factory=set)
@@ -115,9 +117,17 @@ class Context:
             seconds, float(user) + float(system), int(kibibytes) * 1024, float(serial[1]) if serial else 0
         )
 
-    def race(self, contenders: Mapping[str, Callable[[], Run]]) -> dict[str, Run]:
-        """Runs the contenders in turn, so that noise hits all alike, and keeps the best of each."""
-        rounds = [{name: run() for name, run in contenders.items()} for _ in range(self.repeats)]
+    def race(self, contenders: Mapping[str, Callable[[], Run]], seconds: float = 7) -> dict[str, Run]:
+        """Runs the contenders in turn, so that noise hits all alike, and keeps the best of each.
+
+        Unless the number of rounds was given, none begins after `seconds`.
+        """
+        rounds: list[dict[str, Run]] = []
+        deadline = time.monotonic() + seconds
+        while len(rounds) < (self.repeats or MOST_ROUNDS):
+            rounds.append({name: run() for name, run in contenders.items()})
+            if not self.repeats and time.monotonic() > deadline:
+                break
         return {
             name: Run(
                 min(runs[name].seconds for runs in rounds),

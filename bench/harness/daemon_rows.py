@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .context import CORES, Context, Figure, Run, pinned
 from .daemon import LOOPBACK, Daemon, Server, free_port, on_core
-from .replay_rows import WIDTH_TARGET
+from .replay_rows import WIDTH_SECONDS, WIDTH_TARGET
 from .workload import Workload, generated
 
 # A batch process does not preempt the sender when a datagram wakes it.
@@ -78,7 +78,9 @@ def connections(context: Context) -> None:
     for events in (context.events // 10, context.events):
         # Its records do not depend on the order of equal times, which several connections leave open.
         workload = generated(context, "absence", events=events)
-        runs = context.race({"floor": workload.floor, "tcp": partial(_through_tcp, workload, CONNECTIONS)})
+        runs = context.race(
+            {"floor": workload.floor, "tcp": partial(_through_tcp, workload, CONNECTIONS)}, WIDTH_SECONDS
+        )
         # The floor never waits, and the clock is finer than the count of CPU time.
         runs["floor"] = replace(runs["floor"], cpu_seconds=runs["floor"].seconds)
         _compare(f"connections {events}", workload, runs, WIDTH_TARGET)
@@ -118,7 +120,7 @@ def udp(context: Context) -> None:
             _send_datagrams(workload, server, daemon.ports["udp"])
             return _drain(daemon, server, workload)
 
-    _compare("udp", workload, context.race({"recvmmsg": bare_loop, "udp": through_udp}), 0.7)
+    _compare("udp", workload, context.race({"recvmmsg": bare_loop, "udp": through_udp}, 20), 0.7)
 
 
 def _delays(workload: Workload, rules: Path) -> list[float]:

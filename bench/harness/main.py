@@ -3,6 +3,7 @@
 import argparse
 import subprocess
 import textwrap
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -63,13 +64,13 @@ def _arguments() -> argparse.Namespace:
     )
     parser.add_argument("names", nargs="*", default=["core"], metavar="NAME", help="rows or groups (core)")
     parser.add_argument("--events", type=int, default=3_000_000, help="in a full-size stream (%(default)s)")
-    parser.add_argument("--repeats", type=int, default=5, help="runs to take the best of (%(default)s)")
+    parser.add_argument("--repeats", type=int, help="runs to take the best of (as fit in a few seconds)")
     parser.add_argument("--commands", action="store_true", help="print each command, to profile it")
     parser.add_argument("--build", type=Path, default=ROOT / "build" / "release", help="the build to measure")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.names if name not in SELECTIONS]:
         parser.error(f"there is no row or group named {unknown[0]}; --help lists them")
-    if arguments.events < 20_000 or arguments.repeats < 1:
+    if arguments.events < 20_000 or (arguments.repeats is not None and arguments.repeats < 1):
         parser.error("--events must be at least 20000, and --repeats at least 1")
     return arguments
 
@@ -81,6 +82,7 @@ def main() -> int:
     if subprocess.run(["cmake", "--build", context.build, "--target", "bench_tools"]).returncode != 0:
         return 1
     failed = []
+    start = time.monotonic()
     for name, row in {
         name: row for chosen in arguments.names for name, row in SELECTIONS[chosen].items()
     }.items():
@@ -92,5 +94,6 @@ def main() -> int:
             failed.append(name)
         context.save()
     missed = [row for row, figures in context.figures.items() if any(figure.missed for figure in figures)]
-    print(f"\nMissed a target: {', '.join(missed) or 'none'}\nFailed: {', '.join(failed) or 'none'}")
+    print(f"\nTook {time.monotonic() - start:.0f} s")
+    print(f"Missed a target: {', '.join(missed) or 'none'}\nFailed: {', '.join(failed) or 'none'}")
     return 1 if failed else 0

@@ -39,6 +39,7 @@ WIDTH = {
     "unsorted": Wide("unsorted", "threshold"),
 }
 WIDTH_TARGET = 0.2
+WIDTH_SECONDS = 2.5
 JOURNAL = ROOT.parent / "shared" / "data" / "logs" / "journald_rhel9.jsonl"
 
 
@@ -48,20 +49,14 @@ def _after_loading(whole: Run, load: Run) -> float:
     return whole.seconds - load.seconds
 
 
-def against_floor(
-    row: str, workload: Workload, target: float, scaling: float | None = None, loads_list: bool = False
+def _report_speeds(
+    row: str, workload: Workload, runs: dict[str, Run], target: float, scaling: float | None = None
 ) -> None:
-    contenders = {"floor": workload.floor, "one": workload.replay}
-    if len(CORES) > 1:
-        contenders["two"] = partial(workload.replay, 2)
-    if loads_list:
-        contenders["load"] = workload.load
-    runs = workload.context.race(contenders)
     report = partial(workload.context.report, row)
     load = runs.get("load", Run(0, 0))
     one = _after_loading(runs["one"], load)
     report(speed("floor", workload.events, runs["floor"].seconds))
-    if loads_list:
+    if "load" in runs:
         report(Figure("loading", load.seconds, "s", "left out of the speeds"))
     report(
         speed("1 worker", workload.events, one, runs["one"].peak),
@@ -78,7 +73,21 @@ def against_floor(
 
 
 def core(name: str, context: Context) -> None:
-    against_floor(name, generated(context, name), 0.7 if name == "filter" else 0.45, scaling=1.7)
+    workload = generated(context, name)
+    contenders = {"floor": workload.floor, "one": workload.replay}
+    if len(CORES) > 1:
+        contenders["two"] = partial(workload.replay, 2)
+    _report_speeds(name, workload, context.race(contenders), 0.7 if name == "filter" else 0.45, scaling=1.7)
+
+
+def against_floor(row: str, workload: Workload, target: float, loads_list: bool = False) -> None:
+    contenders = {"floor": workload.floor, "one": workload.replay}
+    if loads_list:
+        contenders["load"] = workload.load
+    runs = workload.context.race(contenders, WIDTH_SECONDS)
+    if len(CORES) > 1:
+        runs["two"] = workload.replay(2)  # It has no target, so once is enough.
+    _report_speeds(row, workload, runs, target)
 
 
 def width(name: str, context: Context) -> None:
