@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libweir-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
 set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "The engine as a static library, with headers and a CMake package.")
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS
-    "libabsl-dev, libfmt-dev, libre2-dev, libsimdjson-dev, libutf8proc-dev, libxxhash-dev, libyaml-cpp-dev, \
+    "libabsl-dev, libcbor-dev, libfmt-dev, libre2-dev, libsimdjson-dev, libutf8proc-dev, libxxhash-dev, libyaml-cpp-dev, \
 pkg-config, tzdata")
 
 include(CPack)

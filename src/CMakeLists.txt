@@ -10,7 +10,7 @@ target_include_directories(weir_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(weir_internals SYSTEM INTERFACE ${concurrentqueue_INCLUDE_DIR})
 set(engine_libraries
   Threads::Threads absl::flat_hash_map absl::flat_hash_set absl::btree absl::strings absl::time
-  fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
+  fmt::fmt simdjson::simdjson yaml-cpp PkgConfig::cbor PkgConfig::re2 PkgConfig::utf8proc PkgConfig::xxhash)
 target_link_libraries(weir_internals INTERFACE Boost::headers ${engine_libraries})
 target_link_libraries(weir_engine PRIVATE $<BUILD_INTERFACE:weir_internals> ${engine_libraries})
 compile_by_folder(weir_engine)

@@ -20,7 +20,7 @@ class Rules {
   static Rules load(const std::vector<std::filesystem::path>& paths,
                     const std::vector<std::string>& tables = {});
   /// Compiles the text of one rule file, which diagnostics call `name`. Throws LoadError.
-  static Rules parse(std::string text, std::string name = "rules");
+  static Rules parse(std::string text, const std::string& name = "rules");
   /// Compiles what `source` gave, in this release or an earlier one, and reads no file. Throws LoadError and
   /// BadState.
   static Rules from_source(std::string_view source);

@@ -59,9 +59,8 @@ void check_type(const TypeDefinition& written, CheckContext& context) {
        .fields = written.fields});
 }
 
-CheckedRules check_files(std::vector<YamlFile> files, Diagnostics& diagnostics,
-                         const std::vector<std::string>& tables = {}) {
-  const RuleSetDefinition written = load_rule_set(std::move(files), diagnostics);
+CheckedRules check_source(RuleSource source, Diagnostics& diagnostics) {
+  const RuleSetDefinition written = load_rule_set(source, diagnostics);
   refuse_repeated_names(written.vars, "var", diagnostics);
   refuse_repeated_names(written.types, "type", diagnostics);
   refuse_repeated_names(written.rules, "rule", diagnostics);
@@ -73,11 +72,12 @@ CheckedRules check_files(std::vector<YamlFile> files, Diagnostics& diagnostics,
   check_derived_types(context);
   diagnostics.throw_if_errors();
   for (Type& type : context.checked.types) {
-    const bool is_table = type.is_entity && !type.stratum && std::ranges::count(tables, type.name) > 0;
+    const bool is_table = type.is_entity && !type.stratum && std::ranges::count(source.tables, type.name) > 0;
     if (is_table && !type.where) type.where = make_constant(Value::of_bool(false));
   }
   warn_about_suspect_rules(context);
   context.checked.warnings = diagnostics.take_warnings();
+  context.checked.source = source.packed();
   return std::move(context.checked);
 }
 
@@ -110,17 +110,24 @@ bool needs_clock(const Rule& rule) {
 CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths,
                               const std::vector<std::string>& tables) {
   Diagnostics diagnostics;
-  std::vector<YamlFile> files;
-  for (const auto& path : list_rule_files(paths, diagnostics))
-    files.push_back(YamlFile::load(path, diagnostics));
-  return check_files(std::move(files), diagnostics, tables);
+  RuleSource source;
+  source.tables = tables;
+  for (const auto& path : list_rule_files(paths, diagnostics)) source.rule_files.push_back(path.string());
+  return check_source(std::move(source), diagnostics);
 }
 
-CheckedRules check_rule_text(std::string text, std::string name) {
+CheckedRules check_rule_text(std::string text, const std::string& name) {
   Diagnostics diagnostics;
-  std::vector<YamlFile> files;
-  files.push_back(YamlFile::parse(std::move(text), std::move(name), diagnostics));
-  return check_files(std::move(files), diagnostics);
+  RuleSource source;
+  source.add_text(name, std::move(text));
+  return check_source(std::move(source), diagnostics);
+}
+
+CheckedRules check_rule_source(std::string_view source) {
+  Diagnostics diagnostics;
+  CheckedRules rules = check_source(RuleSource::unpack(source), diagnostics);
+  rules.source = source;  // A snapshot names these very bytes, whatever their format.
+  return rules;
 }
 
 std::string first_clock_user(const CheckedRules& rules) {

@@ -13,7 +13,9 @@ namespace weir {
 CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths,
                               const std::vector<std::string>& tables = {});
 /// The same for the text of one file.
-CheckedRules check_rule_text(std::string text, std::string name);
+CheckedRules check_rule_text(std::string text, const std::string& name);
+/// The same for a CheckedRules::source.
+CheckedRules check_rule_source(std::string_view source);
 
 /// The first thing that needs a clock, such as "rule 'unpaid'", or empty if nothing does.
 std::string first_clock_user(const CheckedRules& rules);

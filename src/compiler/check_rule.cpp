@@ -17,6 +17,40 @@ std::optional<T> value_if_given(const std::optional<Located<T>>& option) {
   return option ? std::optional(option->value) : std::nullopt;
 }
 
+ExprPtr labelled(std::string label, std::vector<ExprPtr> parts) {
+  std::erase(parts, nullptr);
+  return make_expr(Op::list, std::move(parts), std::move(label));
+}
+
+ExprPtr tree_of(const ExprDefinition& written) {
+  if (written.parts.empty()) return written.parsed;
+  std::string keys;
+  for (const YamlEntry& entry : written.source.entries) keys.append(entry.key.text) += '\n';
+  std::vector<ExprPtr> parts(written.parts.size());
+  std::ranges::transform(written.parts, parts.begin(), tree_of);
+  return labelled(std::move(keys), std::move(parts));
+}
+
+ExprPtr tree_of_condition(const ConditionDefinition& written) {
+  std::vector<ExprPtr> parts{written.where ? tree_of(*written.where) : nullptr};
+  if (written.next) parts.push_back(labelled("next", {tree_of(written.next->value)}));
+  for (const auto& [key, boundary] : {std::pair("since ", &written.since), {"until ", &written.until}}) {
+    if (!*boundary) continue;
+    const auto& [type, where] = (*boundary)->value;
+    parts.push_back(labelled(key + type.value, {where ? tree_of(*where) : nullptr}));
+  }
+  for (const auto& [key, named] :
+       {std::pair("by ", &written.by), {"compute ", &written.compute}, {"let ", &written.values}}) {
+    for (const auto& [name, expr] : *named) parts.push_back(labelled(key + name.value, {tree_of(expr)}));
+  }
+  return labelled(
+      fmt::format("{} {} {} {} {} {} as {}", static_cast<int>(written.kind),
+                  value_if_given(written.last).value_or(0), value_if_given(written.every).value_or(0),
+                  value_if_given(written.nearest).value_or(0), value_if_given(written.current).value_or(true),
+                  written.type.value, value_if_given(written.as).value_or("")),
+      std::move(parts));
+}
+
 class RuleChecker {
  public:
   RuleChecker(const RuleDefinition& written, CheckContext& context)
@@ -30,6 +64,9 @@ class RuleChecker {
              .within = value_if_given(written_.within),
              .group = value_if_given(written_.group).value_or(""),
              .each_update = value_if_given(written_.each_update).value_or(false)};
+    std::vector<ExprPtr> trees(written_.conditions.size());
+    std::ranges::transform(written_.conditions, trees.begin(), tree_of_condition);
+    rule_.as_written = labelled("when", std::move(trees));
     outline_conditions();
     if (kind_is_certain()) {
       check_rule_shape(written_, rule_, context_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -116,6 +117,8 @@ struct Rule {
   std::int64_t salience = 0;
   std::string labels;  ///< A JSON object on one line, or empty.
   std::vector<Condition> conditions;
+  /// The conditions as one tree that has the names of vars, not their values. It is only for comparing.
+  ExprPtr as_written;
   /// The first `match` on an event type, or 0 with `every`. None in a state rule.
   std::optional<int> trigger;
   std::vector<Action> then;  ///< Without `then`, one `emit` of the bindings.
@@ -135,6 +138,14 @@ struct CheckedRules {
   std::vector<Type> types;
   std::vector<Rule> rules;
   std::vector<Diagnostic> warnings;
+  std::string source;  ///< See Rules::source.
 };
+
+/// The entity type of this name, if a table can fill it.
+inline std::optional<TypeId> find_table(const CheckedRules& rules, std::string_view name) {
+  const auto type = std::ranges::find(rules.types, name, &Type::name);
+  if (type == rules.types.end() || !type->is_entity || !type->where) return std::nullopt;
+  return static_cast<TypeId>(type - rules.types.begin());
+}
 
 }  // namespace weir

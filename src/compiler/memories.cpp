@@ -27,7 +27,8 @@ std::string signature(const Placement& placement) {
 }
 
 std::uint32_t Memories::stage_of(RuleId rule) const {
-  return network_.plan.units[network_.plan.rules[rule].unit].stage;
+  return rule == kNoId ? Plan::kStatelessStage + 1
+                       : network_.plan.units[network_.plan.rules[rule].unit].stage;
 }
 
 LayoutId Memories::add_layout(const Demand& demand, const std::vector<ExprPtr>& by) {
@@ -71,7 +72,7 @@ StoreId Memories::store(const Demand& demand, const StoreOptions& options) {
   std::string name = fmt::format("store {} {} {} {} {}", stage_of(demand.rule), options.window, options.early,
                                  options.cap, signature(demand));
   for (const ExprPtr& by : options.by) name += " by " + signature(*by);
-  name += fmt::format(" for {}", options.private_to);
+  name += fmt::format(" for {} from {}", options.private_to, options.origin);
   if (options.forget != nullptr) name += " since " + signature(*options.forget);
   if (const auto found = known_.find(name); found != known_.end()) return found->second;
 
@@ -104,6 +105,7 @@ StoreId Memories::store(const Demand& demand, const StoreOptions& options) {
 
 /// A write could move an entity that is placed by any other field, so then every worker keeps a copy.
 Placement Memories::table_placement(RuleId rule, TypeId type, const Placement& wanted) const {
+  if (rule == kNoId) return wanted;
   const Unit& unit = network_.plan.units[network_.plan.rules[rule].unit];
   if (const auto written = unit.written.find(type); written != unit.written.end()) return written->second;
   if (wanted.kind != Placement::Kind::keyed) return wanted;
@@ -162,6 +164,22 @@ void Memories::share(StoreId store, RuleId rule) {
   for (const PortId port : store_ports_[store]) note_rule(network_.ports[port].rules, rule);
   if (spec.table != kNoId && network_.tables[spec.table].primary != store)
     share(network_.tables[spec.table].primary, rule);
+}
+
+void Memories::keep_entities_whole() {
+  for (TypeId id = 0; id < network_.rules.types.size(); ++id) {
+    const Type& type = network_.rules.types[id];
+    if (!type.is_entity) continue;
+    const auto first = static_cast<TableId>(std::ranges::find(network_.tables, id, &TableSpec::type) -
+                                            network_.tables.begin());
+    if (first == network_.tables.size()) {
+      table(kNoId, id,
+            type.key.empty()
+                ? Placement{.kind = Placement::Kind::one}
+                : Placement{.kind = Placement::Kind::keyed, .key = field_of(kThis, type.key.front())});
+    }
+    column(network_.stores[network_.tables[first].primary].layout, field_of(kThis, {}));
+  }
 }
 
 void Memories::finish() {

@@ -10,7 +10,7 @@ namespace weir {
 
 /// Facts that a condition asks for: those of a type that pass a join's filter, under its key.
 struct Demand {
-  RuleId rule = 0;
+  RuleId rule = 0;  ///< kNoId for entities that no rule reads.
   TypeId type = 0;
   const Join& join;
   Placement placement;
@@ -26,6 +26,7 @@ struct StoreOptions {
   /// Events that empty a key. Their join's keys are in the order of the store's.
   const Demand* forget = nullptr;
   NodeId private_to = kNoId;  ///< A node that drops from it what its own `since` has put out of scope.
+  std::string origin;         ///< See NetworkOptions.
 };
 
 /// Adds layouts, stores, tables and ports to a network, and shares those that are alike.
@@ -49,6 +50,8 @@ class Memories {
   /// Notes one more user of a store and of its ports.
   void share(StoreId store, RuleId rule);
 
+  /// See NetworkOptions::keeps_entities_whole.
+  void keep_entities_whole();
   /// Fixes the layouts, gives out slots, compiles the columns and puts the ports in order.
   void finish();
 

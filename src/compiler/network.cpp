@@ -57,8 +57,8 @@ std::optional<Duration> trigger_tolerance(const Rule& rule) {
 
 class NetworkBuilder {
  public:
-  explicit NetworkBuilder(Network& network)
-      : network_(network), memories_(network), registers_(network, memories_) {}
+  NetworkBuilder(Network& network, const NetworkOptions& options)
+      : network_(network), options_(options), memories_(network), registers_(network, memories_) {}
 
   void build() {
     std::size_t most_nodes = 0;
@@ -73,13 +73,14 @@ class NetworkBuilder {
     }
     for (RuleId id = 0; id < network_.rules.rules.size(); ++id) {
       const Rule& rule = network_.rules.rules[id];
-      add_rule({id, rule, reads_inserted[network_.plan.rules[id].unit], trigger_tolerance(rule)});
+      add_rule({id, rule, reads_inserted[network_.plan.rules[id].unit], trigger_tolerance(rule), options_});
     }
     // A child is made after its parent, so this puts the deeper node first: then a fact that serves two
     // conditions of one match makes that match once.
     for (StoreSpec& store : network_.stores) std::ranges::reverse(store.successors);
     for (Node& node : network_.nodes) node.lazy = may_be_lazy(node);
     registers_.finish();
+    if (options_.keeps_entities_whole) memories_.keep_entities_whole();
     memories_.finish();
     finish_terminals(network_);
   }
@@ -131,7 +132,10 @@ class NetworkBuilder {
                                    rule.among_rule_made, rule.tolerance.value_or(-1), signature(workers));
     NodeId parent = kNoId;
     for (const ClausePlan& clause : plan.clauses) {
-      const std::uint32_t age = sets_age(clause.clause.condition) ? age_of(clause.clause.binding) : kNoId;
+      const Condition& condition = clause.clause.condition;
+      const std::uint32_t age = sets_age(condition) ? age_of(clause.clause.binding) : kNoId;
+      if (condition.last || condition.next || condition.every)
+        path += " from " + options_.origin(rule.id, clause.clause.binding);
       const auto [entry, added] = shared_.try_emplace(
           fmt::format("{} {} {}", path, age, signature(clause, rule.rule)), network_.nodes.size());
       if (added) add_clause(rule, clause, add_node(rule, parent), age, workers);
@@ -164,6 +168,7 @@ class NetworkBuilder {
   }
 
   Network& network_;
+  const NetworkOptions& options_;
   Memories memories_;
   Registers registers_;
   absl::flat_hash_map<std::string, NodeId> shared_;
@@ -172,8 +177,9 @@ class NetworkBuilder {
 
 }  // namespace
 
-Network::Network(const CheckedRules& checked) : rules(checked), plan(make_plan(checked)) {
-  NetworkBuilder(*this).build();
+Network::Network(const CheckedRules& checked, const NetworkOptions& options)
+    : rules(checked), plan(make_plan(checked)) {
+  NetworkBuilder(*this, options).build();
 }
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -171,6 +172,7 @@ struct Terminal {
   std::string record_start;  ///< Up to the time.
   // State rules only.
   std::vector<Evaluator> identity;
+  std::vector<ExprPtr> identity_terms;
   Evaluator hold;
   std::vector<std::uint32_t> watched_ages;  ///< `each_update`: the ages of its entities.
   std::vector<std::uint32_t>
@@ -241,9 +243,18 @@ struct TimeSlot {
   const TimeFormat* format = nullptr;
 };
 
+/// What a network needs if it is to take over state, or to hand it on.
+struct NetworkOptions {
+  /// Every entity type has a table, and the first table of each keeps whole objects.
+  bool keeps_entities_whole = false;
+  /// Where the content of a condition's memories comes from. They are shared only with those of the same
+  /// origin: a new rule must not see the events that an old one has kept.
+  std::function<std::string(RuleId rule, int binding)> origin = [](RuleId, int) { return std::string(); };
+};
+
 struct Network {
   /// `rules` must outlive it.
-  explicit Network(const CheckedRules& rules);
+  explicit Network(const CheckedRules& rules, const NetworkOptions& options = {});
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
 
@@ -262,6 +273,7 @@ struct Network {
   std::vector<Node> nodes;
   std::vector<Root> roots;
   std::uint32_t registers = 0;
+  std::vector<ExprPtr> register_terms;  ///< What each register holds, if a binding names that.
   std::uint32_t ages = 0;
   std::uint32_t groups = 0;
 

@@ -110,10 +110,12 @@ class NodeBuilder {
                                         events, node_.layout, rule_.tolerance));
   }
 
-  Probe probe(const Join& join, StoreId store, LayoutId layout) {
+  /// A wait that is found through proxies keeps what its keys read, so that it can be indexed again.
+  Probe probe(const Join& join, StoreId store, LayoutId layout, bool has_own_index = false) {
     Probe result{.spread = join.spread == Join::Spread::left, .store = store};
+    const bool by_proxy = condition_.next && (has_own_index || result.spread);
     for (const Equality& key : join.keys) {
-      result.keys.push_back(compile(key.left, When::on_arrival));
+      result.keys.push_back(compile(key.left, by_proxy ? When::later : When::on_arrival));
       result.key_registers.push_back(key.left->op == Op::reference
                                          ? registers_.use(node_, key.left->reference, When::on_arrival)
                                          : kNoId);
@@ -181,6 +183,7 @@ class NodeBuilder {
 
     StoreOptions options{.window = condition_.last.value_or(0),
                          .early = is_aggregate && condition_.current && !node_.in_state_rule};
+    if (condition_.last) options.origin = rule_.options.origin(rule_.id, clause_.binding);
     if (node_.incremental) options.by = by_expressions();
     if (condition_.last && join.residual.empty() && (node_.incremental || condition_.by.empty())) {
       const bool wants_one = node_.kind == Node::Kind::exists || node_.kind == Node::Kind::absent;
@@ -194,9 +197,10 @@ class NodeBuilder {
     }
     if (clause_.since) {
       if (node_.incremental) options.private_to = node_.id;
-      const StoreId store =
-          memories_.store(demand(condition_.since->type, *clause_.since, plan_.since),
-                          {.window = options.window, .cap = clause_.since->residual.empty() ? 1U : 0U});
+      const StoreId store = memories_.store(demand(condition_.since->type, *clause_.since, plan_.since),
+                                            {.window = options.window,
+                                             .cap = clause_.since->residual.empty() ? 1U : 0U,
+                                             .origin = options.origin});
       node_.since = probe(*clause_.since, store, network_.stores[store].layout);
       node_.memory.boundary_index = node_.in_state_rule;
     }
@@ -215,7 +219,7 @@ class NodeBuilder {
     const std::optional<Join> shared = aligned(*clause_.until, clause_.join);
     const Demand boundary = demand(condition_.until->type, shared ? *shared : *clause_.until, plan_.until);
     const LayoutId layout = memories_.add_layout(boundary);
-    node_.until = probe(boundary.join, kNoId, layout);
+    node_.until = probe(boundary.join, kNoId, layout, !shared);
     node_.memory.boundary_index = !shared;
     ports_.push_back(memories_.add_port(Port::Kind::until, node_.id, boundary, layout, tolerance, depth_));
   }

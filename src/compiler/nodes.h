@@ -10,6 +10,7 @@ struct RuleContext {
   const Rule& rule;
   bool among_rule_made = false;       ///< Of its events; see Port.
   std::optional<Duration> tolerance;  ///< Of its trigger; see Port.
+  const NetworkOptions& options;
 };
 
 /// Fills in the node of one clause, whose place in the network is set. Gives the ports that lead to it.

@@ -120,7 +120,11 @@ class UnitPlanner {
     RulePlan& plan = plan_.rules[unit_.rules[index]];
     plan.unit = static_cast<std::uint32_t>(&unit_ - plan_.units.data());
     plan.split = split;
-    if (!split) plan.reason = reason(index);
+    if (split) {
+      plan.key_terms = splits_[index].options[chosen_[index]].terms;
+    } else {
+      plan.reason = reason(index);
+    }
     for (const Clause& clause : clauses_[index]) {
       ClausePlan placed{clause, at_home(), at_home(), at_home()};
       const Condition& condition = clause.condition;

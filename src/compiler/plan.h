@@ -34,8 +34,9 @@ struct ClausePlan {
 
 struct RulePlan {
   std::uint32_t unit = 0;
-  bool split = false;  ///< Whether its matches are divided among the workers.
-  std::string reason;  ///< Why not, for people.
+  bool split = false;              ///< Whether its matches are divided among the workers.
+  std::string reason;              ///< Why not, for people.
+  std::vector<ExprPtr> key_terms;  ///< If so, every way to write the value that divides them.
   std::vector<ClausePlan> clauses;
 };
 

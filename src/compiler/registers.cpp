@@ -103,6 +103,9 @@ Evaluator Registers::compile(Node& reader, const ExprPtr& expr, When when, Layou
 }
 
 void Registers::finish() {
+  network_.register_terms.resize(network_.registers);
+  for (const auto& [source, value] : registers_)
+    network_.register_terms[value] = make_reference(source.second);
   for (Node& node : network_.nodes) {
     MemorySpec& memory = node.memory;
     memory.key_width = node.probe.spread ? 0 : static_cast<std::uint32_t>(node.probe.keys.size());

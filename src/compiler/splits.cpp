@@ -209,6 +209,7 @@ Splits find_splits(const CheckedRules& rules, const Rule& rule, const std::vecto
     SplitBuilder builder(rules, rule, local, terms);
     std::string obstacle = builder.build(clauses);
     if (obstacle.empty()) {
+      for (const auto& [text, term] : terms) builder.split.terms.push_back(term);
       splits.options.push_back(std::move(builder.split));
     } else if (builder.split.score >= obstacle_score) {
       obstacle_score = builder.split.score;

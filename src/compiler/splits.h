@@ -26,6 +26,7 @@ struct Split {
   };
 
   std::vector<Keys> clauses;
+  std::vector<ExprPtr> terms;  ///< Every way to write that value.
   Agreement needs;
   int score = 0;  ///< Higher if less is copied.
 };

@@ -57,6 +57,7 @@ class TerminalBuilder {
     const Clause& clause = node.clause->clause;
     const auto identify = [&](const ExprPtr& part) {
       terminal_.identity.push_back(registers_.compile(node_, part, When::later));
+      terminal_.identity_terms.push_back(part);
     };
     for (const NamedExpr& by : clause.condition.by) identify(output_of(clause.binding, by.name));
     if (node.kind == Node::Kind::match) {

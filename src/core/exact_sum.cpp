@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/packing.h"
+
 namespace weir {
 namespace {
 
@@ -82,6 +84,30 @@ Value ExactSum::result() const {
   if (real_count_ == 0) return from_wide(integers_);
   const double sum = real();
   return std::isfinite(sum) ? Value::of_real(sum) : Value();
+}
+
+void save_wide(WideInteger wide, std::vector<Value>& saved) {
+  saved.push_back(Value::of_integer(static_cast<std::int64_t>(wide >> 64)));
+  saved.push_back(Value::of_unsigned(static_cast<std::uint64_t>(wide)));
+}
+
+WideInteger load_wide(const Value* halves) {
+  return WideInteger{halves[0].integer()} << 64 | halves[1].large();
+}
+
+void ExactSum::save(std::vector<Value>& saved) const {
+  save_wide(integers_, saved);
+  saved.insert(saved.end(), {Value::of_integer(real_count_), Value::of_integer(first_digit_)});
+  for (const WideInteger digit : digits_) save_wide(digit, saved);
+}
+
+void ExactSum::load(std::span<const Value> saved) {
+  require_sound(saved.size() >= 4 && saved.size() % 2 == 0 && saved[3].large() < kMaxDigits);
+  integers_ = load_wide(saved.data());
+  real_count_ = static_cast<std::uint32_t>(saved[2].integer());
+  first_digit_ = static_cast<std::int32_t>(saved[3].integer());
+  for (std::size_t i = 4; i < saved.size(); i += 2) digits_.push_back(load_wide(&saved[i]));
+  require_sound(first_digit_ + digits_.size() + kCarryDigits <= kMaxDigits);
 }
 
 }  // namespace weir

@@ -7,6 +7,10 @@
 
 namespace weir {
 
+/// As two integers, the high half first.
+void save_wide(WideInteger wide, std::vector<Value>& saved);
+WideInteger load_wide(const Value* halves);
+
 /// A sum that is never rounded until it is read, so neither order nor what has been removed shows in it.
 /// Integers need no memory beyond the object.
 class ExactSum {
@@ -22,6 +26,11 @@ class ExactSum {
   Value result() const;
   /// The nearest double, which may be infinite.
   double real() const;
+
+  /// Appends its state, in a form that is stored.
+  void save(std::vector<Value>& saved) const;
+  /// Throws BadState.
+  void load(std::span<const Value> saved);
 
  private:
   void change(const Value& number, int sign) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -20,11 +21,9 @@ struct SenderState {
   };
 
   SenderOptions options;
-  std::optional<TypeId> table;  ///< The type whose content it sends.
-  std::uint64_t number = 0;     ///< Senders are numbered as they open.
+  std::string table;         ///< The type whose content it sends, if any.
+  std::uint64_t number = 0;  ///< Senders are numbered as they open.
 
-  /// kNever while it is held back, and afterwards the wall time when that ended.
-  std::atomic<Time> held_back_until{kNoTime};
   std::atomic<Time> watermark{kNoTime};
 
   // The sequencer's.
@@ -33,12 +32,34 @@ struct SenderState {
   Time newest = kNoTime;
   Time last_heard = 0;   ///< The wall time of the last object with a usable time.
   int unread_ticks = 0;  ///< For how many more ticks it may have input waiting.
-  Time last_held_back = kNoTime;
+  bool is_held_back = false;
+  bool was_held_back = false;  ///< At any time since the last tick.
+  bool holds_clock = false;    ///< It is not quiet.
+  bool is_abandoned = false;   ///< It was open in an earlier process, and is kept only until it is quiet.
 };
+
+/// By number.
+using Senders = std::map<std::uint64_t, std::shared_ptr<SenderState>>;
 
 /// A message to the pipeline. Results depend on nothing but these and their order.
 struct Chunk {
-  enum class Kind : std::uint8_t { open, lines, confirm, close, tick, finish };
+  /// The numbers are stored. Up to `abandon`, a logged message has a sender.
+  enum class Kind : std::uint8_t {
+    open = 0,
+    lines = 1,
+    hold_back = 2,
+    let_go = 3,
+    close = 4,
+    abandon = 5,
+    tick = 6,
+    finish = 7,
+    prune = 8,
+    resume = 9,
+    reload = 10,
+    save,
+    restore,
+    confirm,
+  };
 
   struct BadLine {
     std::uint32_t line = 0;
@@ -53,7 +74,12 @@ struct Chunk {
   Duration advance = 0;
   Block block;
   bool may_have_more = false;  ///< It is part of a read so large that more is probably waiting.
+  bool follows_wall = false;
   Sender::Confirmation confirmation;
+  std::string table;  ///< The type to prune.
+  std::string_view rules_source;
+  /// Of `reload`, `save` and `restore`. It runs alone, when all before it is out and nothing after has begun.
+  std::function<void()> task;
 
   // What parsing makes of the lines.
   std::uint32_t lines = 0;
@@ -68,7 +94,9 @@ struct Chunk {
 
   // The sequencer's.
   std::uint64_t lines_before = 0;
-  Time newest_before = kNoTime;  ///< Of its sender.
+  std::uint64_t objects_before = 0;  ///< Of all senders.
+  std::vector<bool> barred;          ///< See Slice.
+  Time newest_before = kNoTime;      ///< Of its sender.
   std::uint32_t held_runs = 0;
 
   std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size()); }
@@ -81,6 +109,16 @@ struct Chunk {
     return bytes;
   }
 };
+
+inline std::shared_ptr<Chunk> make_message(Chunk::Kind kind, std::shared_ptr<SenderState> sender = {},
+                                           Time now = 0, Block block = {}) {
+  auto chunk = std::make_shared<Chunk>();
+  chunk->kind = kind;
+  chunk->sender = std::move(sender);
+  chunk->now = now;
+  chunk->block = std::move(block);
+  return chunk;
+}
 
 /// A batch, with all that goes through the stages and out with it.
 struct Round {

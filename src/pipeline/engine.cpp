@@ -1,19 +1,9 @@
 #include "weir/engine.h"
 
-#include "pipeline/scheduler.h"
+#include "pipeline/continuity.h"
 
 namespace weir {
 namespace {
-
-std::shared_ptr<Chunk> message(Chunk::Kind kind, std::shared_ptr<SenderState> sender = {}, Time now = 0,
-                               Block block = {}) {
-  auto chunk = std::make_shared<Chunk>();
-  chunk->kind = kind;
-  chunk->sender = std::move(sender);
-  chunk->now = now;
-  chunk->block = std::move(block);
-  return chunk;
-}
 
 class FramingSender final : public Sender {
  public:
@@ -23,7 +13,7 @@ class FramingSender final : public Sender {
   ~FramingSender() override {
     scheduler_.forget(*state_);
     submit(framer_.finish());
-    scheduler_.submit(message(Chunk::Kind::close, state_, now_));
+    scheduler_.submit(make_message(Chunk::Kind::close, state_, now_));
   }
 
   void send(std::string_view bytes, Time now) override {
@@ -35,12 +25,12 @@ class FramingSender final : public Sender {
   }
 
   bool has_room(std::function<void()> resume) override {
-    return scheduler_.has_room(*state_, std::move(resume));
+    return scheduler_.has_room(state_, std::move(resume));
   }
 
   void confirm(Confirmation done) override {
     submit(framer_.finish());
-    std::shared_ptr<Chunk> request = message(Chunk::Kind::confirm, state_, now_);
+    std::shared_ptr<Chunk> request = make_message(Chunk::Kind::confirm, state_, now_);
     request->confirmation = std::move(done);
     scheduler_.submit(std::move(request));
   }
@@ -48,7 +38,7 @@ class FramingSender final : public Sender {
  private:
   void submit(std::optional<Block> block) {
     if (!block) return;
-    std::shared_ptr<Chunk> lines = message(Chunk::Kind::lines, state_, now_, std::move(*block));
+    std::shared_ptr<Chunk> lines = make_message(Chunk::Kind::lines, state_, now_, std::move(*block));
     lines->may_have_more = was_large_;
     scheduler_.submit(std::move(lines));
   }
@@ -67,6 +57,8 @@ EngineOptions validated(const EngineOptions& options) {
     throw std::invalid_argument("workers must be from 1 to 256");
   if (options.chunk_bytes == 0 || options.chunk_bytes > kMaxLineBytes)
     throw std::invalid_argument("a chunk must be from 1 byte to 4 MiB");
+  if (options.keeps_state && options.input != EngineOptions::Input::streams)
+    throw std::invalid_argument("only an engine for streams can keep state");
   return options;
 }
 
@@ -74,27 +66,35 @@ EngineOptions validated(const EngineOptions& options) {
 
 class Engine::Pipeline {
  public:
-  Pipeline(Rules compiled, const EngineOptions& engine_options, Output& output)
-      : rules(std::move(compiled)),
-        options(validated(engine_options)),
-        scheduler(rules.network(), options, output) {}
+  Pipeline(Rules rules, const EngineOptions& engine_options, Output& output)
+      : options(validated(engine_options)),
+        scheduler(std::make_shared<Generation>(std::move(rules), std::nullopt, options, output), options),
+        continuity(scheduler, options, output) {}
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+  ~Pipeline() { scheduler.stop(); }
 
-  std::shared_ptr<SenderState> open(SenderOptions sender_options, Time now,
-                                    std::optional<TypeId> table = {}) {
+  std::shared_ptr<SenderState> open(SenderOptions sender_options, Time now, std::string_view table = {}) {
     auto sender = std::make_shared<SenderState>();
     sender->options = std::move(sender_options);
     sender->table = table;
-    sender->number = senders_++;
-    scheduler.submit(message(Chunk::Kind::open, sender, now));
+    sender->number = continuity.next_sender();
+    scheduler.submit(make_message(Chunk::Kind::open, sender, now));
     return sender;
   }
 
-  const Rules rules;
+  std::unique_ptr<Sender> frame(std::shared_ptr<SenderState> sender, Time now) {
+    return std::make_unique<FramingSender>(scheduler, std::move(sender), options.chunk_bytes, now);
+  }
+
+  void require_table(std::string_view type) const {
+    if (!find_table(continuity.latest_rules().checked(), type))
+      throw std::invalid_argument("'" + std::string(type) + "' is no entity type that a table can fill");
+  }
+
   const EngineOptions options;
   Scheduler scheduler;
-
- private:
-  std::atomic<std::uint64_t> senders_{0};
+  Continuity continuity;
 };
 
 Engine::Engine(Rules rules, const EngineOptions& options, Output& output)
@@ -103,18 +103,19 @@ Engine::Engine(Rules rules, const EngineOptions& options, Output& output)
 Engine::~Engine() = default;
 
 std::unique_ptr<Sender> Engine::open(SenderOptions options, Time now) {
-  return std::make_unique<FramingSender>(pipeline_->scheduler, pipeline_->open(std::move(options), now),
-                                         pipeline_->options.chunk_bytes, now);
+  return pipeline_->frame(pipeline_->open(std::move(options), now), now);
 }
 
 std::unique_ptr<Sender> Engine::open_table(std::string_view type, SenderOptions options, Time now) {
-  const std::vector<Type>& types = pipeline_->rules.checked().types;
-  const auto found = std::ranges::find(types, type, &Type::name);
-  if (found == types.end() || !found->is_entity || !found->where)
-    throw std::invalid_argument("'" + std::string(type) + "' is no entity type that a table can fill");
-  return std::make_unique<FramingSender>(pipeline_->scheduler,
-                                         pipeline_->open(std::move(options), now, found - types.begin()),
-                                         pipeline_->options.chunk_bytes, now);
+  pipeline_->require_table(type);
+  return pipeline_->frame(pipeline_->open(std::move(options), now, type), now);
+}
+
+void Engine::prune_table(std::string_view type) {
+  pipeline_->require_table(type);
+  std::shared_ptr<Chunk> message = make_message(Chunk::Kind::prune);
+  message->table = type;
+  pipeline_->scheduler.submit(std::move(message));
 }
 
 void Engine::read(SenderOptions options, const Reader& reader) {
@@ -124,32 +125,45 @@ void Engine::read(SenderOptions options, const Reader& reader) {
   Framer framer;
   bool has_ended = false;
   pipeline_->scheduler.drain([&]() -> std::shared_ptr<Chunk> {
-    if (has_ended) return message(Chunk::Kind::close, sender);
+    if (has_ended) return make_message(Chunk::Kind::close, sender);
     std::optional<Block> block = framer.take(pipeline_->options.chunk_bytes, [&](std::span<char> room) {
       const std::size_t size = reader(room);
       has_ended = size == 0;
       return size;
     });
     if (has_ended) block = framer.finish();
-    return block ? message(Chunk::Kind::lines, sender, 0, std::move(*block)) : nullptr;
+    return block ? make_message(Chunk::Kind::lines, sender, 0, std::move(*block)) : nullptr;
   });
 }
 
-void Engine::tick(Time now) { pipeline_->scheduler.submit(message(Chunk::Kind::tick, {}, now)); }
+void Engine::tick(Time now) { pipeline_->scheduler.submit(make_message(Chunk::Kind::tick, {}, now)); }
 
 void Engine::flush() { pipeline_->scheduler.flush(); }
 
 void Engine::finish(Duration advance) {
-  std::shared_ptr<Chunk> end = message(Chunk::Kind::finish);
+  std::shared_ptr<Chunk> end = make_message(Chunk::Kind::finish);
   end->advance = advance;
   pipeline_->scheduler.submit(std::move(end));
   flush();
 }
 
-Statistics Engine::statistics() const {
-  Statistics statistics{.rules = std::vector<RuleStatistics>(pipeline_->rules.checked().rules.size())};
-  pipeline_->scheduler.add_statistics(statistics);
-  return statistics;
+Statistics Engine::statistics() const { return pipeline_->scheduler.statistics(); }
+
+void Engine::reload(const Rules& rules) { pipeline_->continuity.reload(rules, true); }
+
+void Engine::save(std::function<void(std::unique_ptr<Snapshot>)> taken) {
+  pipeline_->continuity.save(std::move(taken));
 }
+
+void Engine::restore(const Reader& snapshot) { pipeline_->continuity.restore(snapshot); }
+
+void Engine::replay(std::string_view entry) { pipeline_->continuity.replay(entry); }
+
+std::unique_ptr<Sender> Engine::adopt(std::string_view source, std::string_view name, Time now) {
+  std::shared_ptr<SenderState> sender = pipeline_->continuity.adopt(source, name);
+  return sender ? pipeline_->frame(std::move(sender), now) : nullptr;
+}
+
+void Engine::resume(Time now) { pipeline_->continuity.resume(now); }
 
 }  // namespace weir

@@ -45,6 +45,7 @@ Ingest::Ingest(const Network& network, const AlphaNetworks& alpha, Seat seat, En
 
 void Ingest::parse(Chunk& chunk) {
   chunk_ = &chunk;
+  if (!chunk.sender->table.empty()) table_ = find_table(network_.rules, chunk.sender->table);
   latest_usable_ = is_stream_ ? after(chunk.now, chunk.sender->options.future) : kNever - 1;
   previous_time_ = kNoTime;
   time_without_field_ = is_stream_ ? chunk.now : (has_time_ ? kNoTime : 0);
@@ -112,8 +113,8 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   scratch_.reset();
   slots[network_.time_slot] = {};
   context_.fact = slots;
-  if (chunk.sender->table) [[unlikely]]
-    return table_row(line, slots, *chunk.sender->table);
+  if (!chunk.sender->table.empty()) [[unlikely]]
+    return table_row(line, slots);
   matcher_.match(context_);
   for (const std::uint32_t filter : matcher_.failed_with_error())
     charge_errors(network_.input.targets[filter], 1);
@@ -143,9 +144,11 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   }
 }
 
-void Ingest::table_row(const ObjectReader::Line& line, const Value* slots, TypeId type) {
+void Ingest::table_row(const ObjectReader::Line& line, const Value* slots) {
   arrive(line, kNoTime);
   chunk_->is_ascending = false;
+  if (!table_) return;  // A reload has taken the type away.
+  const TypeId type = *table_;
   if (has_null_key(type, slots)) return void(diagnose(line, slots, {&type, 1}, kNoTime));
   // Writes are the last of the ports.
   const auto writes = std::ranges::lower_bound(network_.ports, Port::Kind::write, {}, &Port::kind);

@@ -32,7 +32,7 @@ class Ingest final : ObjectReader::Visitor {
   void object(const ObjectReader::Line& line, Value* slots) override;
   void reject(const ObjectReader::Line& line, RejectReason reason, std::string_view cause) override;
 
-  void table_row(const ObjectReader::Line& line, const Value* slots, TypeId type);
+  void table_row(const ObjectReader::Line& line, const Value* slots);
   void arrive(const ObjectReader::Line& line, Time own_time);
   /// Makes the items of the latest arrival for one port.
   void send_to(PortId id, Time own_time);
@@ -55,6 +55,7 @@ class Ingest final : ObjectReader::Visitor {
   std::vector<std::size_t> unseen_;
 
   Chunk* chunk_ = nullptr;
+  std::optional<TypeId> table_;
   Time latest_usable_ = kNever;
   Time previous_time_ = kNoTime;
   Time time_without_field_ = kNoTime;  ///< Of an object for which the rules name no `time`.

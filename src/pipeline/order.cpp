@@ -76,6 +76,13 @@ class ArrivalOrder final : public Order {
     rounds_.add({chunk, 0, chunk->objects()});
   }
 
+  void resume(Time /*now*/, bool follows_wall) override { follows_wall_ = follows_wall; }
+  void save(Packer& out) const override { out(clock_, follows_wall_); }
+  void restore(Unpacker& in, const Senders& /*senders*/) override {
+    clock_ = in.integer();
+    follows_wall_ = in.flag();
+  }
+
   Time clock() const override { return clock_; }
 
  private:

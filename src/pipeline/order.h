@@ -23,6 +23,18 @@ class Order {
   /// Releases all that is held.
   virtual void finish() {}
 
+  /// A sender of an earlier process will not go on. That tells nothing of how far the clock may go.
+  virtual void abandon(SenderState& /*sender*/) {}
+  /// The time since the last message was downtime.
+  virtual void resume(Time /*now*/, bool /*follows_wall*/) {}
+
+  virtual void save(Packer& /*out*/) const {}
+  /// What the same kind of order saved. The senders are restored already.
+  virtual void restore(Unpacker& /*in*/, const Senders& /*senders*/) {}
+  /// What waits for order, as it came.
+  virtual std::vector<const Run*> held() const { return {}; }
+  virtual void hold_again(const std::shared_ptr<Chunk>& chunk) { admit(chunk); }
+
   virtual Time clock() const = 0;
   virtual std::size_t held_bytes() const { return 0; }
 };

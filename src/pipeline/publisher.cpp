@@ -28,7 +28,7 @@ void Publisher::add(const Effect& record, std::uint64_t cause, std::uint64_t pla
   records_.records.push_back(
       {offset, record.size, record.rule, &record.action->to, record.match, record.cleared});
 
-  std::uint64_t id = digest_of(record.digest, cause, place);
+  std::uint64_t id = digest_of(record.digest ^ id_space_, cause, place);
   char* const digits = &records_.text[offset + record.id_offset];
   for (std::size_t digit = kIdDigits; digit-- > 0; id >>= 4) digits[digit] = "0123456789abcdef"[id & 0xf];
 }
@@ -50,8 +50,7 @@ void Publisher::add_early_before(Time time) {
       early.place = early.next > 0 && chunk.stateless.effects[early.next - 1]->turn->step->root == root
                         ? early.place + 1
                         : 0;
-      add(record, digest_of(chunk.sender->number, chunk.lines_before + chunk.arrivals[root - 1].line),
-          early.place);
+      add(record, digest_of(chunk.objects_before + root), early.place);
     }
   }
 }
@@ -85,9 +84,19 @@ void Publisher::publish(const Round& round, bool more_follows) {
   if (more_follows && rounds_held_ < kMostRoundsHeld && records_.text.size() < kMostBytesHeld &&
       round.confirmations.empty())
     return;
+  flush();
+  for (const auto& confirm : round.confirmations) confirm();
+}
+
+void Publisher::flush() {
   rounds_held_ = 0;
   if (!records_.records.empty() || !records_.ceased.empty()) output_.records(std::exchange(records_, {}));
-  for (const auto& confirm : round.confirmations) confirm();
+}
+
+void Publisher::restore(Unpacker& in) {
+  origin_.first = in.integer();
+  origin_.second = in.number();
+  place_ = in.number();
 }
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "core/packing.h"
 #include "pipeline/chunk.h"
 
 namespace weir {
@@ -9,11 +10,18 @@ namespace weir {
 /// Hands the rejects, records and runaways of finished rounds to the output, and gives each record its id.
 class Publisher {
  public:
-  Publisher(const Network& network, Output& output) : network_(network), output_(output) {}
+  Publisher(const Network& network, std::uint64_t id_space, Output& output)
+      : network_(network), id_space_(id_space), output_(output) {}
 
   /// Round after round. If another is sure to follow at once, records may wait to go out with that one's:
   /// each call to the output wakes a sink.
   void publish(const Round& round, bool more_follows);
+  /// Hands over the records that wait.
+  void flush();
+
+  /// After `flush`.
+  void save(Packer& out) const { out(origin_.first, origin_.second, place_); }
+  void restore(Unpacker& in);
 
  private:
   /// The stateless records of one chunk, as far as they are not out yet.
@@ -29,6 +37,7 @@ class Publisher {
   void add_early_before(Time time);
 
   const Network& network_;
+  std::uint64_t id_space_;
   Output& output_;
   Records records_;
   std::size_t rounds_held_ = 0;

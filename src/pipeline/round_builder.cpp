@@ -35,7 +35,8 @@ void RoundBuilder::add(Run run, Time floor, Time ceiling) {
                       run.begin + count,
                       next_root_,
                       floor,
-                      ceiling};
+                      ceiling,
+                      run.chunk->barred.empty() ? nullptr : &run.chunk->barred};
     round.batch.slices.push_back(slice);
     round.batch.starts |= std::exchange(starts_, false);
     round.batch.is_provisional = is_provisional_;
@@ -65,6 +66,17 @@ void RoundBuilder::restart() {
   starts_ = true;
   is_provisional_ = false;
   clock_ = kNoTime;
+}
+
+void RoundBuilder::add_upkeep(Upkeep::Kind kind, TypeId type) {
+  is_open_ = false;
+  current().batch.upkeep = {kind, type, last_root()};
+  is_open_ = false;
+}
+
+void RoundBuilder::restore(Unpacker& in) {
+  for (bool* flag : {&starts_, &has_started_, &is_provisional_}) *flag = in.flag();
+  clock_ = in.integer();
 }
 
 std::vector<std::unique_ptr<Round>> RoundBuilder::take() {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/packing.h"
 #include "pipeline/chunk.h"
 
 namespace weir {
@@ -32,6 +33,14 @@ class RoundBuilder {
   /// The run begins again with the next object, whose time may be before the clock.
   void restart();
   bool has_started() const { return has_started_; }
+  /// Comes next, as a round of its own.
+  void add_upkeep(Upkeep::Kind kind, TypeId type = 0);
+
+  std::uint64_t last_root() const { return next_root_ - 1; }
+  void continue_after(std::uint64_t root) { next_root_ = root + 1; }
+  /// Where the clock stands, and how it came to.
+  void save(Packer& out) const { out(starts_, has_started_, is_provisional_, clock_); }
+  void restore(Unpacker& in);
 
   /// The round that is being filled.
   Round& current();

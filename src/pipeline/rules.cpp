@@ -9,9 +9,11 @@ Rules Rules::load(const std::vector<std::filesystem::path>& paths, const std::ve
   return Rules(check_rule_files(paths, tables));
 }
 
-Rules Rules::parse(std::string text, std::string name) {
-  return Rules(check_rule_text(std::move(text), std::move(name)));
+Rules Rules::parse(std::string text, const std::string& name) {
+  return Rules(check_rule_text(std::move(text), name));
 }
+
+Rules Rules::from_source(std::string_view source) { return Rules(check_rule_source(source)); }
 
 Rules::Rules(CheckedRules checked)
     : checked_(std::make_shared<const CheckedRules>(std::move(checked))),
@@ -23,6 +25,8 @@ std::vector<std::string> Rules::names() const {
   for (const Rule& rule : checked_->rules) names.push_back(rule.name);
   return names;
 }
+
+const std::string& Rules::source() const { return checked_->source; }
 
 const std::vector<Diagnostic>& Rules::warnings() const { return checked_->warnings; }
 

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "pipeline/log_entry.h"
+
 namespace weir {
 namespace {
 
@@ -12,38 +14,52 @@ bool is_light(const Round& round) { return round.work < 64; }
 
 }  // namespace
 
-Scheduler::Scheduler(const Network& network, const EngineOptions& options, Output& output)
-    : options_(options),
-      publisher_(network, output),
-      stages_(network, options),
-      sequencer_(network, options),
-      turns_(stages_.count(), std::vector<ShardTurn>(options.workers)),
-      busy_(options.workers) {
+Scheduler::Scheduler(std::shared_ptr<Generation> generation, const EngineOptions& options)
+    : options_(options), busy_(options.workers) {
+  replace(std::move(generation));
   for (std::uint32_t worker = 0; worker < options.workers; ++worker)
     threads_.emplace_back(&Scheduler::work, this, worker);
 }
 
-Scheduler::~Scheduler() {
+void Scheduler::stop() {
   {
     const Lock lock(mutex_);
     is_stopping_ = true;
   }
   has_work_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 
-void Scheduler::submit(std::shared_ptr<Chunk> chunk) {
+std::shared_ptr<Generation> Scheduler::generation() const {
+  const Lock lock(mutex_);
+  return generation_;
+}
+
+void Scheduler::replace(std::shared_ptr<Generation> generation) {
+  const Lock lock(mutex_);
+  generation_.swap(generation);
+  turns_.assign(generation_->stages.count(),
+                std::vector(options_.workers, ShardTurn{.next_round = first_flight_}));
+}
+
+void Scheduler::enqueue(std::shared_ptr<Chunk> chunk, bool is_logged) {
+  if (is_logged && options_.log != nullptr) append_to_log(*chunk, *options_.log);
+  queued_bytes_ += chunk->weight();
+  slots_.push_back({std::move(chunk)});
+}
+
+void Scheduler::submit(std::shared_ptr<Chunk> chunk, bool is_logged) {
   Lock lock(mutex_);
   if (error_) return;
   latest_wall_time_ = std::max(latest_wall_time_, chunk->now);
-  if (chunk->kind == Chunk::Kind::finish) chunk->now = latest_wall_time_;
+  if (chunk->now == 0 && !chunk->sender && chunk->kind != Chunk::Kind::tick) chunk->now = latest_wall_time_;
   const bool follows_tick = slots_.size() > claimed_slots_ && slots_.back().chunk->kind == Chunk::Kind::tick;
-  if (chunk->kind == Chunk::Kind::tick && follows_tick) {
-    slots_.back().chunk = std::move(chunk);
-    return;
+  // Ticks must not pile up behind a stuck sink, but one that is in a log cannot be taken back.
+  if (chunk->kind == Chunk::Kind::tick && follows_tick && is_logged) {
+    if (options_.log == nullptr) slots_.back().chunk = chunk;
+    if (options_.log == nullptr || !has_queue_room()) return;
   }
-  queued_bytes_ += chunk->weight();
-  slots_.push_back({std::move(chunk)});
+  enqueue(std::move(chunk), is_logged);
   // A worker that is awake will get to a little more sooner than another can wake.
   const bool needs_worker =
       sleepers_ == options_.workers || queued_bytes_ - claimed_bytes_ >= options_.chunk_bytes / 4;
@@ -66,31 +82,41 @@ void Scheduler::flush() {
   if (error_) std::rethrow_exception(error_);
 }
 
+void Scheduler::await_room() {
+  Lock lock(mutex_);
+  awaits_room_ = true;
+  has_progressed_.wait(lock, [&] { return has_queue_room(); });
+  awaits_room_ = false;
+  if (error_) std::rethrow_exception(error_);
+}
+
 bool Scheduler::has_queue_room() const {
   constexpr std::size_t kQueuedPerWorker = std::size_t{1} << 20;
-  return error_ || queued_bytes_ < kQueuedPerWorker * options_.workers;
+  // So that datagrams are still read while the rules change.
+  constexpr std::size_t kQueuedInTask = std::size_t{64} << 20;
+  return error_ || queued_bytes_ < kQueuedPerWorker * options_.workers + (has_task() ? kQueuedInTask : 0);
 }
 
 bool Scheduler::room_for(const SenderState& sender) const {
-  return has_queue_room() && (error_ || !sequencer_.is_too_far_ahead(sender));
+  return has_queue_room() && (error_ || !generation_->sequencer.is_too_far_ahead(sender));
 }
 
-bool Scheduler::has_room(SenderState& sender, std::function<void()> resume) {
+bool Scheduler::has_room(const std::shared_ptr<SenderState>& sender, std::function<void()> resume) {
   const Lock lock(mutex_);
-  if (room_for(sender)) return true;
-  sender.held_back_until = kNever;
-  const auto [place, is_new] = held_back_places_.try_emplace(&sender);
-  if (is_new) place->second = held_back_.insert(held_back_.end(), {&sender});
+  if (room_for(*sender)) return true;
+  const auto [place, is_new] = held_back_places_.try_emplace(sender.get());
+  if (is_new) {
+    place->second = held_back_.insert(held_back_.end(), {sender});
+    enqueue(make_message(Chunk::Kind::hold_back, sender, latest_wall_time_));
+    if (sleepers_ == options_.workers) has_work_.notify_one();
+  }
   place->second->resume = std::move(resume);
   return false;
 }
 
 void Scheduler::forget(SenderState& sender) {
   const Lock lock(mutex_);
-  if (const auto place = held_back_places_.extract(&sender)) {
-    held_back_.erase(place.mapped());
-    sender.held_back_until = latest_wall_time_;
-  }
+  if (const auto place = held_back_places_.extract(&sender)) held_back_.erase(place.mapped());
 }
 
 /// In turn, and while there is work only a few: if all were let go at once, most would just be held back
@@ -105,9 +131,9 @@ void Scheduler::resume_senders() {
       continue;
     }
     --wanted;
-    held->sender->held_back_until = latest_wall_time_;
+    enqueue(make_message(Chunk::Kind::let_go, held->sender, latest_wall_time_));
     held->resume();
-    held_back_places_.erase(held->sender);
+    held_back_places_.erase(held->sender.get());
     held = held_back_.erase(held);
   }
 }
@@ -116,8 +142,8 @@ void Scheduler::work(std::uint32_t worker) {
   Lock lock(mutex_);
   while (!is_stopping_ && !error_) {
     try {
-      if (try_shard(lock, worker) || try_sequence(lock, worker) || try_parse(lock, worker) ||
-          try_read(lock, worker))
+      if (try_shard(lock, worker) || try_sequence(lock, worker) || try_task(lock, worker) ||
+          try_parse(lock, worker) || try_read(lock, worker))
         continue;
     } catch (...) {
       if (!lock) lock.lock();
@@ -168,7 +194,7 @@ bool Scheduler::try_shard(Lock& lock, std::uint32_t worker) {
   if (flights_.empty()) return false;
   for (std::uint32_t step = 0; step < options_.workers; ++step) {
     const std::uint32_t owner = (worker + step) % options_.workers;
-    for (std::size_t stage = stages_.count(); stage-- > 0;) {
+    for (std::size_t stage = generation_->stages.count(); stage-- > 0;) {
       const Flight* const flight = ready_flight(stage, owner);
       if (flight == nullptr || (owner != worker && !is_light(*flight->round))) continue;
       run_shard(lock, worker, stage, owner);
@@ -182,17 +208,17 @@ void Scheduler::run_shard(Lock& lock, std::uint32_t worker, std::size_t stage, s
   Flight& flight = *ready_flight(stage, owner);
   ShardTurn& turn = turns_[stage][owner];
   turn.is_taken = true;
-  unlocked(lock, worker, false, [&] { stages_.run(*flight.round, stage, owner); });
+  unlocked(lock, worker, false, [&] { generation_->stages.run(*flight.round, stage, owner); });
 
   std::unique_ptr<Round> finished;
   if (++flight.shards_done == options_.workers) {
     // The shard stays taken meanwhile, so no later round can get here first.
-    const bool is_last = stage + 1 == stages_.count();
+    const bool is_last = stage + 1 == generation_->stages.count();
     const bool more_follows = flights_.size() > 1 || queued_bytes_ >= options_.chunk_bytes;
     if (is_last) owes_round_ = more_follows;
     unlocked(lock, worker, true, [&] {
-      stages_.merge(*flight.round, stage);
-      if (is_last) publisher_.publish(*flight.round, more_follows);
+      generation_->stages.merge(*flight.round, stage);
+      if (is_last) generation_->publisher.publish(*flight.round, more_follows);
     });
     flight.shards_done = 0;
     ++flight.stage;
@@ -211,14 +237,15 @@ bool Scheduler::may_parse() const {
   constexpr std::size_t kChunksPerWorker = 4;
   const std::size_t most_claimed =
       std::max(options_.chunk_bytes, sizeof(Chunk)) * options_.workers * kChunksPerWorker;
-  return claimed_bytes_ < most_claimed;
+  return claimed_bytes_ < most_claimed && !has_task();
 }
 
 bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
   if (is_sequencing_ || slots_.empty() || !slots_.front().is_ready) return false;
   if (flights_.size() >= kRoundsPerWorker * options_.workers) return false;
   // Small chunks that are waiting anyway share a round.
-  if (claimed_slots_ < slots_.size() && claimed_bytes_ < options_.chunk_bytes / 2) return false;
+  if (claimed_slots_ < slots_.size() && claimed_bytes_ < options_.chunk_bytes / 2 && !has_task())
+    return false;
 
   std::vector<std::shared_ptr<Chunk>> chunks;
   for (; !slots_.empty() && slots_.front().is_ready; slots_.pop_front()) {
@@ -228,19 +255,39 @@ bool Scheduler::try_sequence(Lock& lock, std::uint32_t worker) {
     --claimed_slots_;
     chunks.push_back(std::move(slots_.front().chunk));
   }
+  sequence(lock, worker, std::move(chunks));
+  return true;
+}
+
+bool Scheduler::try_task(Lock& lock, std::uint32_t worker) {
+  if (claimed_slots_ != 1 || !has_task() || is_sequencing_ || !flights_.empty()) return false;
+  is_sequencing_ = true;
+  owes_round_ = false;
+  unlocked(lock, worker, true, [&, &task = slots_.front().chunk->task] {
+    generation_->publisher.flush();
+    task();
+  });
+  queued_bytes_ -= slots_.front().chunk->weight();
+  claimed_bytes_ = claimed_slots_ = 0;
+  slots_.pop_front();
+  sequence(lock, worker, {});
+  return true;
+}
+
+void Scheduler::sequence(Lock& lock, std::uint32_t worker, std::vector<std::shared_ptr<Chunk>> chunks) {
   std::vector<std::unique_ptr<Round>> rounds;
   is_sequencing_ = true;
   const bool needs_round = owes_round_;
   unlocked(lock, worker, true, [&] {
-    rounds = sequencer_.take(chunks, needs_round);
-    for (const auto& round : rounds) stages_.prepare(*round);
+    rounds = generation_->sequencer.take(chunks, needs_round);
+    for (const auto& round : rounds) generation_->stages.prepare(*round);
     chunks.clear();
   });
   is_sequencing_ = false;
   for (auto& round : rounds) flights_.push_back({std::move(round)});
   resume_senders();
   wake_others();
-  return true;
+  if (awaits_room_ && has_queue_room()) has_progressed_.notify_all();
 }
 
 bool Scheduler::try_parse(Lock& lock, std::uint32_t worker) {
@@ -249,13 +296,13 @@ bool Scheduler::try_parse(Lock& lock, std::uint32_t worker) {
   claimed_bytes_ += slot.chunk->weight();
   if (slot.chunk->kind == Chunk::Kind::lines) {
     wake_others();
-    unlocked(lock, worker, false, [&] { stages_.parse(*slot.chunk, worker); });
+    unlocked(lock, worker, false, [&] { generation_->stages.parse(*slot.chunk, worker); });
   }
   // Items far outweigh the text where each object meets hundreds of rules.
   slot.extra_weight = slot.chunk->items * sizeof(Item) / 4;
   claimed_bytes_ += slot.extra_weight;
   queued_bytes_ += slot.extra_weight;
-  slot.is_ready = true;
+  slot.is_ready = !slot.chunk->task;
   return true;
 }
 
@@ -285,12 +332,12 @@ bool Scheduler::try_read(Lock& lock, std::uint32_t worker) {
   return true;
 }
 
-void Scheduler::add_statistics(Statistics& statistics) const {
-  stages_.add_statistics(statistics);
-  sequencer_.add_statistics(statistics);
+Statistics Scheduler::statistics() const {
+  Statistics statistics = generation()->statistics();
   const Lock lock(mutex_);
   statistics.worker_busy = busy_;
   statistics.serial_busy = serial_busy_;
+  return statistics;
 }
 
 }  // namespace weir

@@ -8,9 +8,7 @@
 #include <mutex>
 #include <thread>
 
-#include "pipeline/publisher.h"
-#include "pipeline/sequencer.h"
-#include "pipeline/stages.h"
+#include "pipeline/generation.h"
 
 namespace weir {
 
@@ -23,20 +21,27 @@ class Scheduler {
   /// `close`.
   using Source = std::function<std::shared_ptr<Chunk>()>;
 
-  Scheduler(const Network& network, const EngineOptions& options, Output& output);
-  ~Scheduler();
+  Scheduler(std::shared_ptr<Generation> generation, const EngineOptions& options);
+  ~Scheduler() { stop(); }
+  /// Abandons all work, and returns when the workers have ended.
+  void stop();
 
-  void submit(std::shared_ptr<Chunk> chunk);
+  void submit(std::shared_ptr<Chunk> chunk, bool is_logged = true);
+  /// Waits until more may be submitted. Throws as `flush`.
+  void await_room();
   /// Has the workers call `source` when they want more, and returns when it has ended.
   void drain(const Source& source);
   void flush();
 
   /// As Sender::has_room.
-  bool has_room(SenderState& sender, std::function<void()> resume);
+  bool has_room(const std::shared_ptr<SenderState>& sender, std::function<void()> resume);
   /// The sender's `resume` will not be called.
   void forget(SenderState& sender);
 
-  void add_statistics(Statistics& statistics) const;
+  std::shared_ptr<Generation> generation() const;
+  /// Only from a Chunk::task.
+  void replace(std::shared_ptr<Generation> generation);
+  Statistics statistics() const;
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -52,7 +57,7 @@ class Scheduler {
     std::uint32_t shards_done = 0;
   };
   struct HeldBack {
-    SenderState* sender;
+    std::shared_ptr<SenderState> sender;
     std::function<void()> resume;
   };
   struct ShardTurn {
@@ -60,18 +65,23 @@ class Scheduler {
     bool is_taken = false;
   };
 
+  void enqueue(std::shared_ptr<Chunk> chunk, bool is_logged = true);
   void work(std::uint32_t worker);
   // Each does one task if it can, with the lock released meanwhile.
   bool try_shard(Lock& lock, std::uint32_t worker);
   bool try_sequence(Lock& lock, std::uint32_t worker);
+  bool try_task(Lock& lock, std::uint32_t worker);
   bool try_parse(Lock& lock, std::uint32_t worker);
   bool try_read(Lock& lock, std::uint32_t worker);
+  void sequence(Lock& lock, std::uint32_t worker, std::vector<std::shared_ptr<Chunk>> chunks);
   void run_shard(Lock& lock, std::uint32_t worker, std::size_t stage, std::uint32_t owner);
   template <class Task>
   void unlocked(Lock& lock, std::uint32_t worker, bool is_serial, Task task);
 
   Flight* ready_flight(std::size_t stage, std::uint32_t owner);
   bool may_parse() const;
+  /// Whether a Chunk::task waits or runs, behind which nothing is taken up.
+  bool has_task() const { return claimed_slots_ > 0 && slots_[claimed_slots_ - 1].chunk->task; }
   bool is_idle() const { return slots_.empty() && flights_.empty() && !is_sequencing_; }
   bool has_queue_room() const;
   bool room_for(const SenderState& sender) const;
@@ -79,9 +89,7 @@ class Scheduler {
   void wake_others();
 
   const EngineOptions options_;
-  Publisher publisher_;
-  Stages stages_;
-  Sequencer sequencer_;
+  std::shared_ptr<Generation> generation_;  ///< Changes under the lock, and only while no worker uses it.
 
   mutable std::mutex mutex_;
   std::condition_variable has_work_;
@@ -97,6 +105,7 @@ class Scheduler {
   Time latest_wall_time_ = 0;
   const Source* source_ = nullptr;
   bool is_reading_ = false;
+  bool awaits_room_ = false;
   bool is_sequencing_ = false;
   bool owes_round_ = false;  ///< The publisher was told that one follows.
 

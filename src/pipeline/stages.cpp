@@ -11,6 +11,7 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   }
   std::set<std::uint32_t> used;
   for (const Unit& unit : network.plan.units) used.insert(unit.stage);
+  for (const StoreSpec& store : network.stores) used.insert(store.stage);
   if (options.input == EngineOptions::Input::streams && network.has_time() &&
       used.erase(Plan::kStatelessStage) > 0) {
     stateless_ = make_shards(Plan::kStatelessStage, options);
@@ -20,7 +21,7 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   budget_.limit = options.memory_bytes;
   budget_.sheds = options.input == EngineOptions::Input::streams;
   budget_.heaviest = std::vector<std::atomic<std::uint64_t>>(used.size() * options.workers);
-  for (const std::uint32_t stage : used) stages_.push_back({make_shards(stage, options)});
+  for (const std::uint32_t stage : used) stages_.push_back({stage, make_shards(stage, options)});
 }
 
 Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& options) {
@@ -41,8 +42,24 @@ Stages::Shards Stages::make_shards(std::uint32_t stage, const EngineOptions& opt
 
 void Stages::parse(Chunk& chunk, std::uint32_t worker) {
   ingests_[worker]->parse(chunk);
+  run_stateless(chunk, worker, nullptr);
+}
+
+void Stages::parse_again(Chunk& chunk, const std::vector<bool>& owed) {
+  ingests_.front()->parse(chunk);
+  if (std::ranges::count(owed, true) == 0) return;
+  std::vector<bool> barred = owed;
+  barred.flip();
+  run_stateless(chunk, 0, &barred);
+}
+
+void Stages::run_stateless(Chunk& chunk, std::uint32_t worker, const std::vector<bool>* barred) {
   if (stateless_.empty() || chunk.lanes[worker].items.empty()) return;
-  const Batch as_it_came{.slices = {{chunk.arrivals.data(), chunk.lanes.data(), 0, chunk.objects(), 1}}};
+  const Batch as_it_came{.slices = {{.arrivals = chunk.arrivals.data(),
+                                     .lanes = chunk.lanes.data(),
+                                     .end = chunk.objects(),
+                                     .first_root = 1,
+                                     .barred = barred}}};
   stateless_[worker]->run(as_it_came, {}, chunk.stateless);
 }
 
@@ -64,6 +81,32 @@ void Stages::merge(Round& round, std::size_t stage) {
   // Events are taken in the order that they were inserted.
   if (stage + 1 < stages_.size()) round.inserts = merge_stages(round.inserts, inserts);
   round.reports = round.reports.empty() ? std::move(reports) : merge_stages(round.reports, reports);
+}
+
+std::span<const std::unique_ptr<Shard>> Stages::shards_of(std::uint32_t stage) const {
+  return std::ranges::find(stages_, stage, &Stage::number)->shards;
+}
+
+std::uint64_t Stages::newest_age(std::uint64_t last_root) const {
+  std::uint64_t newest = 0;
+  for (const Stage& stage : stages_) {
+    newest = std::max(newest, stage.merger.newest_age());
+    for (const auto& shard : stage.shards) newest = std::max(newest, shard->newest_age(last_root));
+  }
+  return newest;
+}
+
+void Stages::begin_restoring(Time clock, std::uint64_t newest_age, std::uint64_t last_root) {
+  for (Stage& stage : stages_) {
+    stage.merger.continue_after(newest_age);
+    for (const auto& shard : stage.shards) shard->begin_restoring(clock, newest_age, last_root);
+  }
+}
+
+void Stages::end_restoring() {
+  for (const Stage& stage : stages_) {
+    for (const auto& shard : stage.shards) shard->end_restoring();
+  }
 }
 
 void Stages::add_statistics(Statistics& statistics) const {

@@ -25,17 +25,29 @@ class Stages {
   /// Round after round, once all the stage's shards have run.
   void merge(Round& round, std::size_t stage);
 
+  // Saving and restoring, while no round is under way.
+  std::span<const std::unique_ptr<Shard>> shards_of(std::uint32_t stage) const;
+  Time clock() const { return stages_.front().shards.front()->clock(); }
+  std::uint64_t newest_age(std::uint64_t last_root) const;
+  std::uint64_t state_bytes() const { return budget_.used; }
+  void begin_restoring(Time clock, std::uint64_t newest_age, std::uint64_t last_root);
+  /// Of the rules that do not wait for order, only those that are `owed` the objects meet them.
+  void parse_again(Chunk& chunk, const std::vector<bool>& owed);
+  void end_restoring();
+
   /// Any thread, at any time.
   void add_statistics(Statistics& statistics) const;
 
  private:
   using Shards = std::vector<std::unique_ptr<Shard>>;
   struct Stage {
+    std::uint32_t number;
     Shards shards;
     StageMerger merger;
   };
 
   Shards make_shards(std::uint32_t stage, const EngineOptions& options);
+  void run_stateless(Chunk& chunk, std::uint32_t worker, const std::vector<bool>* barred);
 
   const Network& network_;
   AlphaNetworks alpha_;

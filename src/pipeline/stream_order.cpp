@@ -63,6 +63,38 @@ class StreamOrder final : public Order {
     advance(last);
   }
 
+  void abandon(SenderState& sender) override {
+    if (sender.options.idle == kNever) watermarks_.close(sender);
+  }
+
+  void resume(Time now, bool follows_wall) override { watermarks_.resume(now, follows_wall); }
+
+  void save(Packer& out) const override {
+    out(clock_);
+    watermarks_.save(out);
+  }
+
+  void restore(Unpacker& in, const Senders& senders) override {
+    clock_ = in.integer();
+    watermarks_.restore(in, senders);
+  }
+
+  std::vector<const Run*> held() const override {
+    std::vector<const Held*> as_they_came(held_.size());
+    std::ranges::transform(held_, as_they_came.begin(), [](const Held& held) { return &held; });
+    std::ranges::sort(as_they_came, {}, &Held::number);
+    std::vector<const Run*> runs(held_.size());
+    std::ranges::transform(as_they_came, runs.begin(), [](const Held* held) { return &held->run; });
+    return runs;
+  }
+
+  void hold_again(const std::shared_ptr<Chunk>& chunk) override {
+    for (std::uint32_t begin = 0; begin < chunk->objects();) {
+      const std::uint32_t end = end_of_run(*chunk, begin);
+      take({chunk, std::exchange(begin, end), end});
+    }
+  }
+
   Time clock() const override { return clock_; }
   std::size_t held_bytes() const override { return held_bytes_; }
 

@@ -23,17 +23,29 @@ void Watermarks::open(SenderState& sender, Time now) {
   expect_more(sender, true);
   // Opening is not activity, or health checks would keep a dead stream from falling quiet.
   sender.last_heard = now;
-  if (sender.options.idle == kNever) all_quiet_at_ = kNever;
+  if (sender.options.idle == kNever) {
+    all_quiet_at_ = kNever;
+  } else {
+    longest_idle_ = std::max(longest_idle_, sender.options.idle);
+  }
   // Not the clock itself: then a run of overlapping silent connections would hold it for ever.
   sender.watermark = lowest(false);
-  active_.emplace(sender.watermark, &sender);
+  activate(sender);
+}
+
+void Watermarks::activate(SenderState& sender) {
+  sender.holds_clock = true;
+  active_.emplace(sender.watermark.load(std::memory_order_relaxed), &sender);
 }
 
 void Watermarks::expect_more(SenderState& sender, bool more) {
   sender.unread_ticks = more ? kTicksPerTurn : 0;
 }
 
-void Watermarks::close(SenderState& sender) { active_.erase({sender.watermark, &sender}); }
+void Watermarks::close(SenderState& sender) {
+  sender.holds_clock = false;
+  active_.erase({sender.watermark, &sender});
+}
 
 void Watermarks::heard(SenderState& sender, Time now) {
   note_activity(sender, now);
@@ -48,15 +60,14 @@ void Watermarks::note_activity(SenderState& sender, Time now) {
 void Watermarks::set(SenderState& sender, Time watermark) {
   close(sender);
   sender.watermark.store(watermark, std::memory_order_relaxed);
-  active_.emplace(watermark, &sender);
+  activate(sender);
   highest_ = std::max(highest_, watermark);
 }
 
 Time Watermarks::lowest(bool with_silent) const {
   for (const auto& [watermark, sender] : active_) {
     if (!with_silent && sender->newest == kNoTime) continue;
-    const bool has_unread =
-        sender->unread_ticks > 0 || sender->held_back_until.load(std::memory_order_relaxed) == kNever;
+    const bool has_unread = sender->unread_ticks > 0 || sender->is_held_back;
     if (has_unread || watermark >= after(highest_at_ticks_.front(), -kFarBehind)) return watermark;
   }
   return highest_;
@@ -67,10 +78,9 @@ Time Watermarks::tick(Time clock, Time now) {
   std::vector<SenderState*> quiet;
   std::vector<SenderState*> capped;
   for (const auto& [watermark, sender] : active_) {
-    const Time held_back = sender->held_back_until.load(std::memory_order_relaxed);
-    if (std::exchange(sender->last_held_back, held_back) != held_back || held_back == kNever) {
+    if (std::exchange(sender->was_held_back, sender->is_held_back)) {
       expect_more(*sender, true);
-      note_activity(*sender, std::max(now, held_back == kNever ? now : held_back));
+      note_activity(*sender, now);
     }
     const Duration silence = now - sender->last_heard;
     if (sender->unread_ticks > 0 && (sender->newest != kNoTime || silence >= kAfterOpening))
@@ -88,6 +98,26 @@ Time Watermarks::tick(Time clock, Time now) {
   const Time quiet_since = std::max(std::exchange(last_tick_, now), all_quiet_at_);
   if (clock == kNoTime || quiet_since >= now) return clock;
   return std::max(clock, std::min(after(clock, now - quiet_since), now - longest_reorder_));
+}
+
+void Watermarks::resume(Time now, bool follows_wall) {
+  all_quiet_at_ = follows_wall ? after(now, longest_idle_) : kNever;
+  last_tick_ = now;
+  for (const auto& [watermark, sender] : active_) note_activity(*sender, now);
+}
+
+void Watermarks::save(Packer& out) const {
+  out(highest_, all_quiet_at_, last_tick_, longest_reorder_, longest_idle_);
+  for (const Time highest : highest_at_ticks_) out(highest);
+}
+
+void Watermarks::restore(Unpacker& in, const Senders& senders) {
+  for (Time* time : {&highest_, &all_quiet_at_, &last_tick_, &longest_reorder_, &longest_idle_})
+    *time = in.integer();
+  for (Time& highest : highest_at_ticks_) highest = in.integer();
+  for (const auto& [number, sender] : senders) {
+    if (sender->holds_clock) activate(*sender);
+  }
 }
 
 }  // namespace weir

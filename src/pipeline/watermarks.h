@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/packing.h"
 #include "pipeline/chunk.h"
 
 namespace weir {
@@ -28,10 +29,16 @@ class Watermarks {
   Time tick(Time clock, Time now);
   /// Whether anything but input may move the clock.
   bool can_fall_quiet() const { return all_quiet_at_ != kNever; }
+  /// The time since the last tick was downtime, so every sender is given its `idle` afresh.
+  void resume(Time now, bool follows_wall);
+
+  void save(Packer& out) const;
+  void restore(Unpacker& in, const Senders& senders);
 
  private:
   Time lowest(bool with_silent) const;
   void set(SenderState& sender, Time watermark);
+  void activate(SenderState& sender);
   void note_activity(SenderState& sender, Time now);
 
   absl::btree_set<std::pair<Time, SenderState*>>
@@ -43,6 +50,7 @@ class Watermarks {
   Time all_quiet_at_;
   Time last_tick_ = kNoTime;
   Duration longest_reorder_ = 0;
+  Duration longest_idle_ = 0;  ///< Short of kNever.
 };
 
 }  // namespace weir

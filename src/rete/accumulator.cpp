@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/equality.h"
+#include "core/packing.h"
 #include "rete/aggregate_kinds.h"
 
 namespace weir {
@@ -19,6 +20,13 @@ class CountAccumulator final : public Accumulator {
   void remove(std::uint64_t /*order*/, const Value& value) override { count_ -= value.is_true() ? 1 : 0; }
   void clear() override { count_ = 0; }
   Value result(Context& /*context*/) const override { return Value::of_integer(count_); }
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    saved.push_back(Value::of_integer(count_));
+  }
+  void load(std::span<const Value> saved) override {
+    require_sound(saved.size() == 1);
+    count_ = saved[0].integer();
+  }
 
  private:
   std::int64_t count_ = 0;
@@ -54,6 +62,10 @@ class DistinctAccumulator final : public Accumulator {
   Value result(Context& /*context*/) const override { return Value::of_unsigned(counts_.size()); }
 
   std::size_t members_kept() const override { return counts_.size(); }
+
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    for (const auto& [key, count] : counts_) saved.push_back(key);
+  }
 
  private:
   void release_keys() {

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "compiler/checked_rules.h"
 #include "expr/evaluator.h"
@@ -33,6 +35,14 @@ class Accumulator {
 
   /// May point into the members' values and the context's arena. Overflow is null, and counts as an error.
   virtual Value result(Context& context) const = 0;
+
+  /// For one whose members never leave: appends what `load` needs. By default that is the members that
+  /// still matter, oldest first. The form is stored.
+  virtual void save(std::vector<Value>& saved, Arena& arena) const = 0;
+  /// Into an empty one. Later members have an order above the number of values. Throws BadState.
+  virtual void load(std::span<const Value> saved) {
+    for (std::uint64_t order = 0; const Value& member : saved) add(++order, member);
+  }
 };
 
 }  // namespace weir

@@ -59,6 +59,10 @@ std::optional<Time> Agenda::suppressed_until(const Node& node) {
   return end > partition_.context.now ? std::optional(end) : std::nullopt;
 }
 
+MemoryAccess Agenda::access_suppressions(NodeId node) {
+  return suppressions_[node]->access(partition_.context.now);
+}
+
 void Agenda::run() {
   Partition& p = partition_;
   while (true) {

@@ -54,6 +54,10 @@ class Agenda {
   /// When the suppression of the match in hand ends, if there is one.
   std::optional<Time> suppressed_until(const Node& node);
 
+  MemoryAccess access_suppressions(NodeId node);
+  /// Later activations get greater serials than this.
+  void note_serial(std::uint64_t serial) { captured_ = std::max(captured_, serial); }
+
   /// Something has changed that `run` must look at.
   void wake() { has_work_ = true; }
   bool has_work() const { return has_work_; }

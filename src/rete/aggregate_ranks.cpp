@@ -46,6 +46,7 @@ class RankedSet {
   explicit RankedSet(bool largest) : members_(Outranks{largest}) {}
 
   std::size_t size() const { return members_.size(); }
+  const auto& members() const { return members_; }
   const OrderedValue& best() const { return *members_.begin(); }
   void add(const OrderedValue& member) { members_.insert(member); }
   void remove_best() { members_.erase(members_.begin()); }
@@ -62,6 +63,7 @@ class RankedHeap {
   explicit RankedHeap(bool largest) : is_worse_{{largest}} {}
 
   std::size_t size() const { return members_.size(); }
+  const auto& members() const { return members_; }
   const OrderedValue& best() const { return members_.front(); }
   void add(const OrderedValue& member) {
     members_.push_back(member);
@@ -139,6 +141,9 @@ class ExtremeAccumulator final : public Accumulator {
   Value result(Context& /*context*/) const override {
     return members_.size() == 0 ? Value() : members_.best().value;
   }
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    if (members_.size() != 0) saved.push_back(members_.best().value);
+  }
 
  private:
   Ranked members_;
@@ -174,6 +179,12 @@ class PercentileAccumulator final : public Accumulator {
   std::size_t members_kept() const override { return lower_.size() + upper_.size(); }
   Value result(Context& /*context*/) const override {
     return lower_.size() == 0 ? Value() : lower_.best().value;
+  }
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    std::vector<OrderedValue> all(upper_.members().begin(), upper_.members().end());
+    std::ranges::transform(lower_.members(), std::back_inserter(all), mirrored);
+    std::ranges::sort(all, {}, &OrderedValue::order);
+    for (const OrderedValue& member : all) saved.push_back(member.value);
   }
 
  private:

@@ -47,6 +47,9 @@ class QueuedSequence final : public Accumulator {
   Value result(Context& context) const override {
     return read_sequence(function_, limit_, queue_.members(), &OrderedValue::value, *context.arena);
   }
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    for (const OrderedValue& member : queue_.members()) saved.push_back(member.value);
+  }
 
  private:
   AggregateFunction function_;
@@ -67,6 +70,9 @@ class SortedSequence final : public Accumulator {
   void clear() override { members_.clear(); }
   Value result(Context& context) const override {
     return read_sequence(function_, limit_, members_, &Members::value_type::second, *context.arena);
+  }
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    for (const auto& [order, value] : members_) saved.push_back(value);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/exact_sum.h"
+#include "core/packing.h"
 #include "rete/aggregate_kinds.h"
 
 namespace weir {
@@ -58,6 +59,20 @@ class SumAccumulator final : public Accumulator {
     return std::isfinite(mean) ? Value::of_real(mean) : failed_aggregate(context);
   }
 
+  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
+    saved.insert(saved.end(), {Value::of_integer(number_count_), Value::of_integer(duration_count_)});
+    save_wide(durations_, saved);
+    numbers_.save(saved);
+  }
+
+  void load(std::span<const Value> saved) override {
+    require_sound(saved.size() >= 4);
+    number_count_ = saved[0].integer();
+    duration_count_ = saved[1].integer();
+    durations_ = load_wide(&saved[2]);
+    numbers_.load(saved.subspan(4));
+  }
+
  private:
   bool average_;
   std::int64_t number_count_ = 0;
@@ -97,6 +112,19 @@ class StddevAccumulator final : public Accumulator {
     }
     const long double root = std::sqrt(static_cast<long double>(spread.convert_to<std::uint64_t>()));
     return Value::of_real(static_cast<double>(std::ldexp(root / count_, halvings + unit_)));
+  }
+
+  void save(std::vector<Value>& saved, Arena& arena) const override {
+    saved.insert(saved.end(), {Value::of_integer(count_), Value::of_integer(unit_)});
+    for (const Exact* exact : {&sum_, &squares_}) saved.push_back(copy(Value::of_text(exact->str()), arena));
+  }
+
+  void load(std::span<const Value> saved) override {
+    require_sound(saved.size() == 4 && saved[2].is_text() && saved[3].is_text());
+    count_ = saved[0].integer();
+    unit_ = static_cast<int>(saved[1].integer());
+    sum_ = Exact(std::string(saved[2].text()));
+    squares_ = Exact(std::string(saved[3].text()));
   }
 
  private:

@@ -35,10 +35,20 @@ class Chronicle {
 
   /// The age of the facts that this step brings.
   Age arrival_age(bool among_rule_made) {
-    return among_rule_made ? stamped_arrival_age() : Age::of(step_.root);
+    return among_rule_made ? stamped_arrival_age() : Age::of(step_.root + root_base_);
   }
   /// The age of an entity that a rule writes now. It lasts for the batch unless it is retained.
   Age next_age();
+
+  /// The greatest `in_shard` age of one sort so far, given the last object's root.
+  std::uint64_t last_age(std::uint64_t last_root, bool among_rule_made) const {
+    return among_rule_made ? ages_ : last_root + root_base_;
+  }
+  /// All ages from now on, of either sort, are greater than this one.
+  void continue_after(std::uint64_t age, std::uint64_t last_root) {
+    ages_ = age;
+    root_base_ = age - last_root;
+  }
 
  private:
   Age stamped_arrival_age();
@@ -51,6 +61,7 @@ class Chronicle {
   const Turn* turn_ = nullptr;
   std::optional<Age> arrival_;
   std::uint64_t ages_ = 0;
+  std::uint64_t root_base_ = 0;
 };
 
 }  // namespace weir

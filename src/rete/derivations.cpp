@@ -45,6 +45,31 @@ Derivations::Derivations(Partition& partition) : partition_(partition) {
 
 Derivations::~Derivations() = default;
 
+Derivations::Derived& Derivations::find_or_add(TableId table, const Value* key) {
+  const Type& type = partition_.network.rules.types[partition_.network.tables[table].type];
+  const Value list = Value::of_list({key, type.key.size()});
+  const auto level = static_cast<std::size_t>(*type.stratum);
+  auto& by_key = strata_[level].by_key;
+  if (const auto known = by_key.find(list); known != by_key.end()) return *known->second;
+  auto derived = std::make_unique<Derived>(OwnedValue(list), OwnedValue(), table, level);
+  const Value kept = *derived->key;
+  return *by_key.emplace(kept, std::move(derived)).first->second;
+}
+
+void Derivations::adopt_restored() {
+  const Network& network = partition_.network;
+  for (TableId id = 0; id < network.tables.size(); ++id) {
+    Store* const primary = partition_.stores[network.tables[id].primary].get();
+    if (primary == nullptr || !network.rules.types[network.tables[id].type].stratum) continue;
+    const std::uint32_t whole = network.locate_column(id, {}).index;
+    primary->index().for_each([&](Row& row) {
+      Derived& derived = find_or_add(id, row.values());
+      derived.written = OwnedValue(row.values()[whole]);
+      touch(derived);
+    });
+  }
+}
+
 void Derivations::support(Token& token) {
   Partition& p = partition_;
   const Terminal& terminal = *token.node->terminal;
@@ -52,23 +77,15 @@ void Derivations::support(Token& token) {
   for (const CompiledAction& action : terminal.then) {
     const Value* const values = p.actions.evaluate_key(action, p.context);
     if (values == nullptr) continue;
-    const Value key = Value::of_list({values, action.key.size()});
-    const auto level = static_cast<std::size_t>(*p.network.rules.types[action.action->type].stratum);
-    auto& by_key = strata_[level].by_key;
-    auto entry = by_key.find(key);
-    if (entry == by_key.end()) {
-      auto derived = std::make_unique<Derived>(OwnedValue(key), OwnedValue(), action.table, level);
-      const Value kept = *derived->key;
-      entry = by_key.emplace(kept, std::move(derived)).first;
-    }
+    Derived& derived = find_or_add(action.table, values);
     token.supports = new Support{.node = token.node,
                                  .action = &action,
                                  .set = OwnedValue(Actions::evaluate_set(action, p.context)),
-                                 .derived = entry->second.get(),
+                                 .derived = &derived,
                                  .next = token.supports};
     token.supports->ages.assign(p.tokens.ages(token));
-    entry->second->supports.insert(*token.supports);
-    touch(*entry->second);
+    derived.supports.insert(*token.supports);
+    touch(derived);
   }
 }
 

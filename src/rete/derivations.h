@@ -24,11 +24,15 @@ class Derivations {
     if (has_changes_) settle_strata();
   }
 
+  /// Takes charge of restored entities, which stay only if a match comes to support them.
+  void adopt_restored();
+
  private:
   friend struct Support;
   struct Derived;
   struct Stratum;
 
+  Derived& find_or_add(TableId table, const Value* key);
   void touch(Derived& derived);
   void settle_strata();
   void settle(Stratum& stratum, std::size_t level);

@@ -37,6 +37,7 @@ struct Entities::Table {
       : spec(p.network.tables[id]),
         primary(*p.stores[spec.primary]),
         key_width(primary.spec().join_width),
+        width(p.network.layouts[primary.spec().layout].width),
         time_column(time_column_of(p.network.layouts[primary.spec().layout])),
         followed(is_followed(p.network, spec)),
         linked(followed || spec.ttl),
@@ -50,15 +51,22 @@ struct Entities::Table {
       deletions.emplace(p.timers, key_width, key_width + 1, kDeletionMemory, primary.bytes());
   }
 
+  Row& make_row(const Value* columns, Time own_time, Age age) {
+    return linked ? *primary.rows().make(columns, own_time, age, EntityLinks{.store = spec.primary})
+                  : *primary.rows().make(columns, own_time, age);
+  }
+
   const TableSpec& spec;
   Store& primary;
   std::uint32_t key_width;
+  std::uint32_t width;
   std::uint32_t time_column;
   bool followed;
   bool linked;  ///< Its rows have EntityLinks.
   AlphaNetwork::Matcher secondary;
   Alarms<Row> expiries;
   std::optional<ExpiringKeys> deletions;  ///< The key, and then the deletion's own time.
+  std::uint64_t mark = 0;                 ///< Entities up to this age are to be pruned.
 };
 
 Entities::Entities(Partition& partition) : partition_(partition), tables_(partition.network.tables.size()) {
@@ -101,9 +109,8 @@ void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
     remove(table, old, item.columns, own_time);
   } else if (table.time_column != kNoId && item.columns[table.time_column].is_null()) [[unlikely]] {
     // An entity with no time has the clock's, which was not known when it was parsed.
-    const std::uint32_t width = partition_.network.layouts[table.primary.spec().layout].width;
-    auto* const columns = partition_.scratch.allocate<Value>(width);
-    std::copy_n(item.columns, width, columns);
+    auto* const columns = partition_.scratch.allocate<Value>(table.width);
+    std::copy_n(item.columns, table.width, columns);
     columns[table.time_column] = Value::of_time(own_time);
     write(table, old, columns, item.hash, own_time, age);
   } else {
@@ -141,12 +148,12 @@ void Entities::refuse(Table& table, const Value* columns, KeyHash hash, Age age)
   Partition& p = partition_;
   p.refused_keys.add();
   const Time until = after(p.context.now, table.spec.ttl.value_or(kNever));
-  table.primary.losses().note(hash, until);
+  table.primary.losses().note(columns, until);
   if (!table.followed) return;
   Row& row = put(table, nullptr, columns, hash, p.context.now, age);
   for_each_row(row, [&](Row& member) {
     Store& holder = *p.stores[links(member).store];
-    holder.losses().note(holder.index().hash_of(member.values()), until);
+    holder.losses().note(member.values(), until);
     p.tokens.await_recovery(holder);
   });
   detach(table, row);
@@ -161,8 +168,7 @@ Row& Entities::put(Table& table, Row* old, const Value* columns, KeyHash hash, T
     primary.rows().overwrite(*old, columns, own_time, age);
   } else {
     if (old != nullptr) detach(table, *old);
-    row = table.linked ? primary.rows().make(columns, own_time, age, EntityLinks{.store = table.spec.primary})
-                       : primary.rows().make(columns, own_time, age);
+    row = &table.make_row(columns, own_time, age);
     const Bucket bucket = primary.link(*row, hash, partition_.context);
     if (table.followed) {
       partition_.tokens.changed(primary, *row, {.bucket = bucket, .added = true});
@@ -236,6 +242,77 @@ void Entities::dispose(Table& table, Row& row) {
     }
     store.rows().destroy<EntityLinks>(member);
   });
+}
+
+void Entities::mark(TypeId type, std::uint64_t last_root) {
+  for (const auto& table : tables_) {
+    if (table && table->spec.type == type)
+      table->mark = partition_.chronicle.last_age(last_root, partition_.network.plan.rule_made[type]);
+  }
+}
+
+void Entities::prune(TypeId type) {
+  for (const auto& table : tables_) {
+    if (!table || table->spec.type != type) continue;
+    std::vector<Row*> unwritten;
+    table->primary.index().for_each([&](Row& row) {
+      if (row.age.in_shard() <= table->mark) unwritten.push_back(&row);
+    });
+    for (Row* row : unwritten) remove(*table, row, row->values(), partition_.context.now);
+  }
+}
+
+MemoryAccess Entities::access(TableId id) {
+  Table& table = *tables_[id];
+  return {.list = lister_of(table.primary.index()),
+          .columns = [this, &table](Row& row) -> const Value* {
+            if (!table.spec.ttl) return row.values();
+            auto* const columns = partition_.scratch.allocate<Value>(table.width + 1);
+            *std::copy_n(row.values(), table.width, columns) =
+                Value::of_time(links(row).alarm->time - *table.spec.ttl);
+            return columns;
+          },
+          .prepare = [&table](std::uint64_t rows) { table.primary.index().reserve(rows); },
+          .restore = std::bind_front(&Entities::restore, this, std::ref(table)),
+          .index = &table.primary.index()};
+}
+
+void Entities::restore(Table& table, const Value* columns, Time own_time, Age age) {
+  Context& context = partition_.context;
+  const bool has_written_at = table.spec.ttl && !columns[table.width].is_null();
+  const Time expiry =
+      after(has_written_at ? columns[table.width].integer() : context.now, table.spec.ttl.value_or(kNever));
+  if ((table.spec.ttl && expiry <= context.now) || has_null(columns, table.key_width)) return;
+  Store& primary = table.primary;
+  const KeyHash hash = primary.index().hash_of(columns);
+  // The type's key has changed, and the later write counts.
+  if (const Bucket* const same = primary.index().find(columns, hash)) [[unlikely]] {
+    Row& other = *same->newest;
+    if (other.age.in_shard() > age.in_shard()) return;
+    detach(table, other);
+    dispose(table, other);
+  }
+  Row& row = table.make_row(columns, own_time, age);
+  primary.link(row, hash, context);
+  if (table.spec.ttl) links(row).alarm = table.expiries.set(row, expiry);
+}
+
+MemoryAccess Entities::access_deletions(TableId id) {
+  if (tables_[id]->deletions) return tables_[id]->deletions->access(partition_.context.now);
+  return {.list = [](std::vector<Row*>&) {}, .restore = [](const Value*, Time, Age) {}};
+}
+
+void Entities::index_restored() {
+  for (const auto& table : tables_) {
+    if (!table || table->spec.secondary.targets.empty()) continue;
+    std::vector<std::pair<std::uint64_t, Row*>> by_age;
+    table->primary.index().for_each([&](Row& row) { by_age.emplace_back(row.age.in_shard(), &row); });
+    std::ranges::sort(by_age);
+    for (const auto& [age, row] : by_age) {
+      index(*table, *row);
+      partition_.scratch.reset();
+    }
+  }
 }
 
 }  // namespace weir

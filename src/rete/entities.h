@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "rete/item.h"
+#include "rete/memory_access.h"
 #include "rete/store.h"
 
 namespace weir {
@@ -26,6 +27,16 @@ class Entities {
   void write(TableId id, const Value* columns, Time own_time, Age age);
   void remove(TableId id, const Value* key);
 
+  /// The content of a type is about to be written again, by objects after this root.
+  void mark(TypeId type, std::uint64_t last_root);
+  /// Removes those of its entities that have not been written since then.
+  void prune(TypeId type);
+
+  MemoryAccess access(TableId id);
+  MemoryAccess access_deletions(TableId id);
+  /// Puts restored entities in their secondary stores.
+  void index_restored();
+
  private:
   struct Table;
 
@@ -34,6 +45,7 @@ class Entities {
   void refuse(Table& table, const Value* columns, KeyHash hash, Age age);
   void remove(Table& table, Row* old, const Value* key, Time own_time);
   void index(Table& table, Row& row);
+  void restore(Table& table, const Value* columns, Time own_time, Age age);
   /// A row leaves in two parts, and its successor comes between them, so that a rewritten blocker never
   /// lets a `not` pass.
   void detach(Table& table, Row& row);

@@ -1,5 +1,7 @@
 #include "rete/gathering.h"
 
+#include "core/packing.h"
+
 namespace weir {
 namespace {
 
@@ -86,6 +88,35 @@ void Gathering::clear() {
   for (const Part& part : parts_) {
     if (part.accumulator) part.accumulator->clear();
   }
+}
+
+void Gathering::save(Value* columns, Arena& arena) const {
+  *columns++ = Value::of_unsigned(size_);
+  std::vector<Value> saved;
+  for (const Part& part : parts_) {
+    if (!part.accumulator) continue;
+    saved.clear();
+    part.accumulator->save(saved, arena);
+    auto* const items = arena.allocate<Value>(saved.size());
+    *columns++ = Value::of_list({items, std::ranges::copy(saved, items).out});
+  }
+}
+
+void Gathering::load(const Value* columns) {
+  size_ = columns++->large();
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    Part& part = parts_[i];
+    if (!part.accumulator) continue;
+    Value saved = *columns++;
+    require_sound(saved.is_list());
+    if (points_to_members(node_.results[i].function) && std::ranges::any_of(saved.list(), &Value::borrows)) {
+      part.copies = std::make_unique<Copies>();
+      saved = copy(saved, part.copies->arena);
+    }
+    part.accumulator->load(saved.list());
+    order_ = std::max<std::uint64_t>(order_, saved.list().size());
+  }
+  recount();
 }
 
 }  // namespace weir

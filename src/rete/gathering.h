@@ -27,6 +27,11 @@ class Gathering {
   void clear();
   std::uint64_t size() const { return size_; }
 
+  /// The number of members, and then a column for each result that has an argument.
+  void save(Value* columns, Arena& arena) const;
+  /// Only with `bytes`, and before any `add`.
+  void load(const Value* columns);
+
  private:
   /// Copies of the values that an accumulator may point to.
   struct Copies {

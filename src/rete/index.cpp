@@ -26,6 +26,10 @@ void Index::vacate(Bucket& bucket) {
 
 void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 8)); }
 
+void Index::reserve(std::size_t keys) {
+  if (keys > most_used_) resize(std::max(std::min(2 * keys, kLargeTable), keys + keys / 3));
+}
+
 void Index::resize(std::size_t capacity) {
   const std::span<const Bucket> old(buckets_, used_ == 0 ? 0 : capacity_);
   const Pages old_pages = std::exchange(pages_, Pages(capacity * sizeof(Bucket)));

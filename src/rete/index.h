@@ -93,11 +93,21 @@ class Index {
     }
   }
 
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for_each_bucket([&](const Bucket& bucket) {
+      __builtin_prefetch(std::min<const Bucket*>(&bucket + kRowsAhead, buckets_ + capacity_ - 1)->newest);
+      bucket.oldest_first([&](Row& row) { return visit(row), true; });
+    });
+  }
+
+  /// Makes room for this many keys.
+  void reserve(std::size_t keys);
+
   /// Empties the index, and hands over each row.
   template <class Take>
   void drain(Take take) {
-    for_each_bucket(
-        [&](const Bucket& bucket) { bucket.oldest_first([&](Row& row) { return take(row), true; }); });
+    for_each(take);
     clear();
   }
   void clear() {
@@ -121,6 +131,7 @@ class Index {
 
  private:
   static constexpr std::size_t kSmallest = 4;
+  static constexpr std::size_t kRowsAhead = 16;
 
   std::size_t home(KeyHash hash) const { return (hash * capacity_) >> 32; }
   std::size_t following(std::size_t i) const { return i + 1 == capacity_ ? 0 : i + 1; }

@@ -54,13 +54,17 @@ struct Route {
   std::uint16_t worker = 0;
 };
 
+inline std::uint16_t owner_of(std::uint64_t key_hash, std::uint32_t workers) {
+  return static_cast<std::uint16_t>(((key_hash >> 32) * workers) >> 32);
+}
+
 [[gnu::always_inline]] inline Route route_of(const Layout& layout, const Value* columns, Seat seat) {
   const std::uint64_t key_hash = hash_key(columns, layout.key_width);
   Route route{static_cast<KeyHash>(key_hash), static_cast<std::uint16_t>(seat.worker)};
   if (layout.placement.kind == Placement::Kind::keyed) {
     const bool by_whole_key = layout.key_width == 1 && layout.route_column == 0;
     const std::uint64_t route_hash = by_whole_key ? key_hash : hash(columns[layout.route_column]);
-    route.worker = static_cast<std::uint16_t>(((route_hash >> 32) * seat.workers) >> 32);
+    route.worker = owner_of(route_hash, seat.workers);
     if (layout.hashes_route) route.hash = static_cast<KeyHash>(route_hash);
   } else if (layout.placement.kind == Placement::Kind::copied) {
     route.worker = Item::kEveryWorker;

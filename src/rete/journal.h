@@ -80,6 +80,9 @@ class StageMerger {
   /// Also gives each effect its place, and each stamp its overall age.
   std::vector<const Effect*> merge(std::span<Journal> journals);
 
+  std::uint64_t newest_age() const { return stamps_; }
+  void continue_after(std::uint64_t age) { stamps_ = age; }
+
  private:
   std::uint64_t stamps_ = 0;
 };

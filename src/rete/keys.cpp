@@ -33,4 +33,9 @@ std::span<const Value> distinct_elements(const Value& container, Context& contex
   return {distinct, end};
 }
 
+std::uint64_t lasting_digest(std::string prefix, std::span<const Value> key) {
+  for (const Value& part : key) write_plain(part, prefix += '\0');
+  return XXH3_64bits(prefix.data(), prefix.size());
+}
+
 }  // namespace weir

@@ -12,6 +12,9 @@ namespace weir {
 /// an error.
 std::span<const Value> distinct_elements(const Value& container, Context& context);
 
+/// A hash that is the same in every process, of the plain spelling, which 7 and '7' share.
+std::uint64_t lasting_digest(std::string prefix, std::span<const Value> key);
+
 inline bool has_null(const Value* values, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) {
     if (values[i].is_null()) return true;

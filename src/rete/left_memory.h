@@ -29,6 +29,8 @@ class LeftMemory {
   void restore(const Row& row, Value* registers) const {
     for (const Bind& bind : node_.memory.restore) registers[bind.target] = row.values()[bind.column];
   }
+  /// Of the keys and the registers.
+  std::uint32_t width() const { return width_; }
   const Value* extra(const Row& row) const { return row.values() + width_; }
 
   /// The matches that look for this key, oldest first. `visit` may unlink the one in hand.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <algorithm>
+#include <span>
 #include <vector>
 
-#include "rete/index.h"
+#include "core/value.h"
 
 namespace weir {
 
@@ -11,20 +11,25 @@ namespace weir {
 /// Its size is fixed: keys that share a cell are taken for each other, which errs toward silence.
 class Losses {
  public:
+  explicit Losses(std::uint32_t key_width) : key_width_(key_width) {}
+
   /// The fact would have been there until this time.
-  void note(KeyHash hash, Time until) {
-    cells_.resize(kCells, kNoTime);
-    cells_[hash % kCells] = std::max(cells_[hash % kCells], until);
-    latest_ = std::max(latest_, until);
-  }
+  void note(const Value* key, Time until) { note_cell(cell_of(key), until); }
 
   /// When the last of them would have gone.
   Time latest() const { return latest_; }
-  bool covers(KeyHash hash, Time now) const { return now < latest_ && now < cells_[hash % kCells]; }
+  bool covers(const Value* key, Time now) const { return now < latest_ && now < cells_[cell_of(key)]; }
+
+  /// A list of cells and their times, by turns.
+  Value saved(Time now, Arena& arena) const;
+  void load(const Value& saved);
 
  private:
-  static constexpr std::size_t kCells = std::size_t{1} << 15;
+  /// The same in every process.
+  std::size_t cell_of(const Value* key) const;
+  void note_cell(std::size_t cell, Time until);
 
+  std::uint32_t key_width_;
   std::vector<Time> cells_;
   Time latest_ = kNoTime;
 };

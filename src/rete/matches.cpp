@@ -1,6 +1,5 @@
 #include "rete/matches.h"
 
-#include "core/json.h"
 #include "core/time_text.h"
 #include "rete/partition.h"
 
@@ -8,12 +7,11 @@ namespace weir {
 
 namespace {
 
-/// Of the plain spelling, which 7 and '7' share.
+/// Stored between the identity of a match and the values of its last firing.
+constexpr std::size_t kProgressColumns = 4;
+
 std::uint64_t identity_digest(const Terminal& terminal, const Row& identity) {
-  std::string text = terminal.rule->name;
-  for (const Value& part : std::span(identity.values(), terminal.identity.size()))
-    write_plain(part, text += '\0');
-  return XXH3_64bits(text.data(), text.size()) | 1;
+  return lasting_digest(terminal.rule->name, {identity.values(), terminal.identity.size()}) | 1;
 }
 
 }  // namespace
@@ -47,19 +45,21 @@ Matches::Matches(Partition& partition)
 
 Matches::~Matches() = default;
 
-void Matches::hold(Token& token) {
-  Identities& identities = *identities_[token.node->id];
-  const Value* const identity = evaluate_all(token.node->terminal->identity, partition_.context);
+inline Match& Matches::find_or_add(const Node& node, const Value* identity) {
+  Identities& identities = *identities_[node.id];
   const KeyHash hash = identities.index.hash_of(identity);
-  if (const Bucket* const known = identities.index.find(identity, hash)) {
-    token.match = &known->newest->extension<Match>();
-  } else {
-    Row& row = *identities.rows.make(identity, 0, {});
-    identities.index.insert(row, hash);
-    token.match = new (&row.extension<Match>()) Match;
-    token.match->pending.node = token.node;
-    token.match->pending.match = token.match;
-  }
+  if (const Bucket* const known = identities.index.find(identity, hash))
+    return known->newest->extension<Match>();
+  Row& row = *identities.rows.make(identity, 0, {});
+  identities.index.insert(row, hash);
+  Match& match = *new (&row.extension<Match>()) Match;
+  match.pending.node = &node;
+  match.pending.match = &match;
+  return match;
+}
+
+void Matches::hold(Token& token) {
+  token.match = &find_or_add(*token.node, evaluate_all(token.node->terminal->identity, partition_.context));
   token.match->token = &token;
   touch(*token.match);
 }
@@ -162,8 +162,84 @@ void Matches::take_turn(Match& match) {
   if (p.options.reports_ceased) firing->identity = identity_digest(*node.terminal, Row::of(match));
   // The actions may end the match, but it stays until the step next settles.
   p.agenda.fire(*firing);
-  if (!node.terminal->clear.empty() || node.terminal->rule->each_update || p.options.reports_ceased)
-    match.last_firing = std::move(firing);
+  if (keeps_last_firing(*node.terminal)) match.last_firing = std::move(firing);
+}
+
+bool Matches::keeps_last_firing(const Terminal& terminal) const {
+  return !terminal.clear.empty() || terminal.rule->each_update || partition_.options.reports_ceased;
+}
+
+MemoryAccess Matches::access(NodeId node, std::span<const std::size_t> missing) {
+  Index& index = identities_[node]->index;
+  return {
+      .list = lister_of(index),
+      .columns = [this](Row& row) { return saved_columns(row.extension<Match>()); },
+      .prepare = [&index](std::uint64_t rows) { index.reserve(rows); },
+      .restore = [this, node, missing](const Value* columns, Time,
+                                       Age) { restore(partition_.network.nodes[node], columns, missing); },
+      .index = &index};
+}
+
+/// The hold is the time at which `for` ends, or else whether the match may fire.
+const Value* Matches::saved_columns(Match& match) {
+  const Terminal& terminal = *match.pending.node->terminal;
+  const Activation* const last = match.last_firing.get();
+  auto* const columns =
+      partition_.scratch.allocate<Value>(terminal.identity.size() + kProgressColumns + terminal.reads.size());
+  Value* next = std::copy_n(Row::of(match).values(), terminal.identity.size(), columns);
+  *next++ = match.hold == Match::Hold::running ? Value::of_time(match.alarm->time)
+                                               : Value::of_bool(match.hold == Match::Hold::done);
+  *next++ = Value::of_bool(match.has_fired);
+  *next++ = last == nullptr ? Value() : Value::of_unsigned(last->serial);
+  *next++ = last == nullptr ? Value() : ages_to_column(last->ages.view(), partition_.scratch);
+  for (std::size_t i = 0; i < terminal.reads.size(); ++i)
+    *next++ = last == nullptr ? Value() : *last->values[i];
+  return columns;
+}
+
+void Matches::restore(const Node& node, const Value* columns, std::span<const std::size_t> missing) {
+  const Terminal& terminal = *node.terminal;
+  Match& match = find_or_add(node, columns);
+  touch(match);
+  const Value* next = columns + terminal.identity.size();
+  const Value& hold = *next++;
+  match.hold = hold.is_true() || !terminal.hold ? Match::Hold::done : Match::Hold::failed;
+  if (terminal.hold && hold.kind() == Value::Kind::time) {
+    match.hold = Match::Hold::running;
+    set_alarm(match, hold.integer());
+  }
+  match.has_fired = next++->is_true();
+  if (!match.has_fired || !keeps_last_firing(terminal)) return;
+  const Value& serial = *next++;
+  if (!missing.empty() || serial.is_null()) incomplete_.emplace_back(&match, missing);
+  if (serial.is_null()) return;
+  Activation& last = *(match.last_firing = std::make_unique<Activation>());
+  last.node = &node;
+  last.serial = serial.large();
+  partition_.agenda.note_serial(last.serial);
+  last.identity = identity_digest(terminal, Row::of(match));
+  last.ages.assign(ages_of_column(*next++, terminal.ages, partition_.scratch));
+  for (const Value& value : std::span(next, terminal.reads.size())) last.values.emplace_back(value);
+}
+
+void Matches::complete_restored() {
+  Partition& p = partition_;
+  for (const auto& [match, missing] : std::exchange(incomplete_, {})) {
+    const Node& node = *match->pending.node;
+    p.tokens.join_above(node);
+    if (match->token == nullptr) continue;
+    p.tokens.restore(*match->token);
+    std::unique_ptr<Activation> present = p.agenda.capture(node, p.tokens.ages(*match->token));
+    present->identity = identity_digest(*node.terminal, Row::of(*match));
+    if (!match->last_firing) {
+      match->last_firing = std::move(present);
+      continue;
+    }
+    for (const std::size_t column : missing) {
+      const std::size_t read = column - node.terminal->identity.size() - kProgressColumns;
+      match->last_firing->values[read] = present->values[read];
+    }
+  }
 }
 
 }  // namespace weir

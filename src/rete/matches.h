@@ -39,9 +39,18 @@ class Matches {
   }
   void take_turn(Match& match);
 
+  /// The `missing` columns are values of the last firing. They must last until `complete_restored`.
+  MemoryAccess access(NodeId node, std::span<const std::size_t> missing);
+  /// Once the tokens are back: takes from the present bindings what a last firing lacks.
+  void complete_restored();
+
  private:
   struct Identities;
 
+  Match& find_or_add(const Node& node, const Value* identity);
+  bool keeps_last_firing(const Terminal& terminal) const;
+  const Value* saved_columns(Match& match);
+  void restore(const Node& node, const Value* columns, std::span<const std::size_t> missing);
   void touch(Match& match);
   void settle_touched();
   void cease(Match& match);
@@ -52,6 +61,7 @@ class Matches {
   Partition& partition_;
   std::vector<std::unique_ptr<Identities>> identities_;  ///< By node.
   std::vector<Match*> touched_;
+  std::vector<std::pair<Match*, std::span<const std::size_t>>> incomplete_;
 };
 
 }  // namespace weir

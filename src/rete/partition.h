@@ -45,6 +45,11 @@ struct Partition {
 
   bool holds(const Node& node) const { return node.stage == options.stage; }
 
+  /// Whether none of a node's rules may act on the object in hand.
+  bool is_barred(const Node& node) const {
+    return barred != nullptr && std::ranges::all_of(node.rules, [&](RuleId rule) { return (*barred)[rule]; });
+  }
+
   /// Charges the errors since the last call to these rules.
   void note_errors(std::span<const RuleId> rules) {
     if (context.errors == 0) [[likely]]
@@ -60,7 +65,8 @@ struct Partition {
   std::vector<NodeCounters> node_counters;
   Counter stale_writes;
   Counter refused_keys;
-  bool is_provisional = false;  ///< As the batch in hand.
+  bool is_provisional = false;                ///< As the batch in hand.
+  const std::vector<bool>* barred = nullptr;  ///< As the slice in hand.
 
   // The match in hand.
   Arena scratch;  ///< Reset at each step and after each firing.

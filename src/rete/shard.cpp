@@ -97,13 +97,16 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     const std::uint64_t root = slice.first_root + (object - slice.begin);
     if (p.timers.next() <= time || !inserted_.empty()) catch_up(time, root);
     begin_step(time, root);
+    p.barred = slice.barred;
     for (; next < work.size() && work[next].item->object == object && work[next].slice == &slice; ++next) {
       prefetch(work, next + kFetchAhead);
       deliver(*work[next].item, own_time);
     }
+    p.barred = nullptr;
     finish_root(time, root);
   };
 
+  if (batch.upkeep && clock_ != kNoTime) keep_up(*batch.upkeep);
   if (batch.starts && batch.slices.empty()) {
     start(batch.clock);
     begin_step(batch.clock, 0);
@@ -131,7 +134,15 @@ void Shard::start(Time time) {
   // What was set by a stand-in clock keeps the time that it has left.
   if (clock_ != kNoTime) p.timers.shift(after(time, -clock_));
   p.context.now = time;
-  p.tokens.start();
+  p.tokens.start(true);
+}
+
+void Shard::keep_up(const Upkeep& upkeep) {
+  Partition& p = *partition_;
+  begin_step(clock_, upkeep.last_root);
+  if (upkeep.kind == Upkeep::Kind::mark) p.entities.mark(upkeep.type, upkeep.last_root);
+  if (upkeep.kind == Upkeep::Kind::prune) p.entities.prune(upkeep.type);
+  finish_root(clock_, upkeep.last_root);
 }
 
 void Shard::catch_up(Time time, std::uint64_t root) {

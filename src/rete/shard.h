@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rete/journal.h"
+#include "rete/memory_access.h"
 #include "weir/statistics.h"
 
 namespace weir {
@@ -26,15 +27,30 @@ struct Slice {
   std::uint64_t first_root = 0;  ///< The place of `begin` in the input, from 1.
   Time floor = kNoTime;          ///< An object behind this is late, and is processed at this time.
   Time ceiling = kNever;         ///< Likewise one that is ahead of this, and could not be held any longer.
+  const std::vector<bool>* barred = nullptr;  ///< By rule: an earlier version of it has met these objects.
 
   Time clock_for(Time time) const { return std::clamp(time, floor, ceiling); }
   Time clock_at(std::uint32_t object) const { return clock_for(arrivals[object].time); }
 };
 
+/// A step that no object and no timer brings.
+struct Upkeep {
+  enum class Kind : std::uint8_t {
+    settle,  ///< State rules catch up with what has been restored.
+    mark,    ///< See Entities::mark.
+    prune,
+  };
+
+  Kind kind = Kind::settle;
+  TypeId type = 0;
+  std::uint64_t last_root = 0;
+};
+
 /// A stretch of the input in the order of processing. Every shard sees all of it, and takes its own items.
 struct Batch {
   std::vector<Slice> slices;
-  Time clock = kNoTime;  ///< Where the clock stands afterwards.
+  std::optional<Upkeep> upkeep;  ///< Only in a batch with no objects.
+  Time clock = kNoTime;          ///< Where the clock stands afterwards.
   /// The run begins with its first object, or with none at `clock`.
   bool starts = false;
   /// No object has had a time yet, and the clock only stands in. The run starts again when one has.
@@ -71,6 +87,7 @@ struct ShardOptions {
   std::size_t number = 0;  ///< Among the shards of the budget.
 };
 
+struct CatalogEntry;
 struct Partition;
 
 /// One worker's part of one stage of the network: its memories, timers and agenda. For one thread at a time.
@@ -85,6 +102,17 @@ class Shard {
   /// Any thread may call this at any time.
   void add_statistics(Statistics& statistics) const;
 
+  // Saving and restoring, between batches.
+  Time clock() const { return clock_; }
+  std::uint64_t newest_age(std::uint64_t last_root) const;
+  /// Sets the clock, and frees what MemoryAccess has left in the scratch.
+  Context& context_at_rest();
+  /// See Heir for `missing`.
+  MemoryAccess access(const CatalogEntry& entry, std::span<const std::size_t> missing = {});
+  void begin_restoring(Time clock, std::uint64_t newest_age, std::uint64_t last_root);
+  /// Builds what follows from the memories. An Upkeep::Kind::settle must come next.
+  void end_restoring();
+
  private:
   struct Work {
     const Item* item;
@@ -95,6 +123,7 @@ class Shard {
   const Index* index_met(const Port& port) const;
   void prefetch(std::span<const Work> work, std::size_t position) const;
   void start(Time time);
+  void keep_up(const Upkeep& upkeep);
   /// Takes every step that comes before the object `root` at `time`.
   void catch_up(Time time, std::uint64_t root);
   void begin_step(Time time, std::uint64_t root, const Step* inserted = nullptr);

@@ -18,7 +18,8 @@ Store::Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_
       summaries_(layout.key_width, bytes_),
       group_rows_(0, layout.key_width, bytes_),
       groups_(spec.join_width, bytes_),
-      scratch_(make_accumulators(Accumulator::Removal::never)) {}
+      scratch_(make_accumulators(Accumulator::Removal::never)),
+      losses_(layout.key_width) {}
 
 Store::~Store() {
   summaries_.drain([&](Row& summary) { destroy_summary(summary); });

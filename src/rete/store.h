@@ -5,6 +5,7 @@
 
 #include "compiler/network.h"
 #include "rete/accumulator.h"
+#include "rete/index.h"
 #include "rete/losses.h"
 
 namespace weir {

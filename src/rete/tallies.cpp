@@ -21,31 +21,49 @@ class Tallies::Window {
 
   void add(const Item& item, Age age) {
     p_.context.fact = item.columns;
-    if (!node_.probe.residual.holds(p_.context)) return;
-    const Bucket* const bucket = groups_.find(item.columns, item.hash);
-    if (bucket == nullptr && !groups_.empty() && p_.memory_limit.is_full()) {
-      for (const RuleId rule : node_.rules) p_.rule_counters[rule].shed.add();
-      return;
-    }
-    if (groups_.empty()) {
-      const Duration into = p_.context.now % node_.period;
-      ends_.set(*this, after(p_.context.now, into < 0 ? -into : node_.period - into));
-    }
-    Row& group = bucket != nullptr
-                     ? *bucket->newest
-                     : *rows_.make(item.columns, 0, age,
-                                   std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes));
-    if (bucket != nullptr) {
-      rows_.overwrite(group, item.columns, 0, age);
+    if (!node_.probe.residual.holds(p_.context) || p_.is_barred(node_)) return;
+    if (const Bucket* const bucket = groups_.find(item.columns, item.hash)) {
+      rows_.overwrite(*bucket->newest, item.columns, 0, age);
+      bucket->newest->extension<Tally>()->add(p_.context);
+    } else if (groups_.empty() || !p_.memory_limit.is_full()) {
+      add_group(item.columns, item.hash, age).add(p_.context);
     } else {
-      groups_.insert(group, item.hash);
-      in_order_.push_back(&group);
+      for (const RuleId rule : node_.rules) p_.rule_counters[rule].shed.add();
     }
-    group.extension<Tally>()->add(p_.context);
+  }
+
+  MemoryAccess access() {
+    return {
+        .list =
+            [this](std::vector<Row*>& rows) { rows.insert(rows.end(), in_order_.begin(), in_order_.end()); },
+        .columns =
+            [this](Row& group) {
+              auto* const columns = p_.scratch.allocate<Value>(node_.by_width + 1 + node_.results.size());
+              group.extension<Tally>()->save(std::copy_n(group.values(), node_.by_width, columns),
+                                             p_.scratch);
+              return columns;
+            },
+        .restore =
+            [this](const Value* columns, Time, Age age) {
+              add_group(columns, groups_.hash_of(columns), age).load(columns + node_.by_width);
+            },
+        .index = &groups_};
   }
 
  private:
   using Tally = std::unique_ptr<Gathering>;
+
+  Gathering& add_group(const Value* by, KeyHash hash, Age age) {
+    if (groups_.empty()) {
+      const Duration into = p_.context.now % node_.period;
+      ends_.set(*this, after(p_.context.now, into < 0 ? -into : node_.period - into));
+    }
+    Row& group =
+        *rows_.make(by, 0, age, std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes));
+    groups_.insert(group, hash);
+    in_order_.push_back(&group);
+    return *group.extension<Tally>();
+  }
 
   void close() {
     if (node_.start != kNoId) p_.registers[node_.start] = Value::of_time(p_.context.now);
@@ -73,5 +91,7 @@ Tallies::Tallies(Partition& partition)
 Tallies::~Tallies() = default;
 
 void Tallies::add(NodeId node, const Item& item, Age age) { windows_[node]->add(item, age); }
+
+MemoryAccess Tallies::access(NodeId node) { return windows_[node]->access(); }
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "rete/item.h"
+#include "rete/memory_access.h"
 
 namespace weir {
 
@@ -16,6 +17,7 @@ class Tallies {
   ~Tallies();
 
   void add(NodeId node, const Item& item, Age age);
+  MemoryAccess access(NodeId node);
 
  private:
   class Window;

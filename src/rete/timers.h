@@ -5,7 +5,7 @@
 #include <functional>
 #include <vector>
 
-#include "rete/index.h"
+#include "rete/memory_access.h"
 
 namespace weir {
 
@@ -126,7 +126,8 @@ class Alarms {
 class ExpiringKeys {
  public:
   ExpiringKeys(Timers& timers, std::uint32_t key_width, std::uint32_t width, Duration stay, Counter& bytes)
-      : pool_(0, width, bytes),
+      : stay_(stay),
+        pool_(0, width, bytes),
         index_(key_width, bytes),
         timeline_(timers, Timeline::Phase::expire, pool_, stay, &index_,
                   [this](Row& row) { index_.erase(row); }) {}
@@ -147,7 +148,18 @@ class ExpiringKeys {
     return bucket == nullptr ? nullptr : bucket->newest;
   }
 
+  /// `now` is the clock. Keys that have had their time are not restored.
+  MemoryAccess access(Time now) {
+    return {.list = lister_of(timeline_),
+            .restore =
+                [this, now](const Value* values, Time time, Age) {
+                  if (after(time, stay_) > now) add(values, time);
+                },
+            .index = &index_};
+  }
+
  private:
+  Duration stay_;
   RowPool pool_;
   Index index_;
   Timeline timeline_;

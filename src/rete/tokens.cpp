@@ -52,10 +52,24 @@ Tokens::~Tokens() {
   while (!roots_.empty()) remove(roots_.front());
 }
 
-void Tokens::start() {
+MemoryAccess Tokens::access_warm_up(NodeId node) {
+  Place& place = *places_[node];
+  return {.list =
+              [&place](std::vector<Row*>& rows) {
+                if (place.warm_up != nullptr) rows.push_back(place.warm_up);
+              },
+          .prepare = [&place](std::uint64_t) { place.is_cold = false; },
+          .restore =
+              [this, &place](const Value*, Time end, Age) {
+                place.is_cold = true;
+                place.warm_up = warm_ups_.set(place, end);
+              }};
+}
+
+void Tokens::start(bool from_now) {
   Partition& p = partition_;
   for (const auto& place : places_) {
-    if (!place || !place->is_cold) continue;
+    if (!place || !place->is_cold || (place->warm_up != nullptr && !from_now)) continue;
     warm_ups_.cancel(place->warm_up);
     place->warm_up = warm_ups_.set(*place, after(p.context.now, place->node.period));
   }

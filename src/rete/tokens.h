@@ -26,8 +26,10 @@ class Tokens {
   explicit Tokens(Partition& partition);
   ~Tokens();
 
-  /// The run begins now.
-  void start();
+  /// The run begins now, or with restored memories carries on.
+  void start(bool from_now);
+  /// The memory has one row, whose time is the end of the warm-up, or none if that is over.
+  MemoryAccess access_warm_up(NodeId node);
 
   /// The match in hand has come to a node with a left memory.
   void add(const Node& node);

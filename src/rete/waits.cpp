@@ -41,9 +41,7 @@ class Waits::Room {
   const LeftMemory& memory() const { return memory_; }
 
   void begin() {
-    Progress progress;
-    if (node_.kind == Node::Kind::aggregate)
-      progress.gathered = std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes);
+    Progress progress = no_progress();
     if (node_.probe.store != kNoId && look_back(progress)) return;
 
     const std::optional<Duration> length =
@@ -60,10 +58,7 @@ class Waits::Room {
       extra[i] = Value::of_unsigned(p_.ages[ages[i + 1]].retain().bits());
     Row& wait = memory_.make(p_.context, {extra, extra_ages_}, deadline,
                              ages.empty() ? Age() : p_.ages[ages.front()]);
-    if (has_progress_) new (&wait.extension<Progress>()) Progress(std::move(progress));
-    memory_.link(wait, p_.context);
-    deadlines_.add(wait);
-    open_.add();
+    enter(wait, std::move(progress));
   }
 
   void feed(const Item& item, Age age) {
@@ -80,7 +75,55 @@ class Waits::Room {
     });
   }
 
+  MemoryAccess access() {
+    return {.list = lister_of(deadlines_),
+            .columns = std::bind_front(&Room::saved_columns, this),
+            .restore = std::bind_front(&Room::restore_saved, this),
+            .index = node_.probe.spread ? nullptr : &memory_.index(LeftMemory::Side::facts)};
+  }
+
  private:
+  Progress no_progress() {
+    if (node_.kind != Node::Kind::aggregate) return {};
+    return {std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes)};
+  }
+
+  /// The wait's registers are those in hand.
+  void enter(Row& wait, Progress progress) {
+    if (has_progress_) new (&wait.extension<Progress>()) Progress(std::move(progress));
+    memory_.link(wait, p_.context);
+    deadlines_.add(wait);
+    open_.add();
+  }
+
+  const Value* saved_columns(Row& wait) {
+    auto* const ages = p_.scratch.allocate<Age>(extra_ages_);
+    for (std::uint32_t i = 0; i < extra_ages_; ++i) ages[i] = Age::from_bits(memory_.extra(wait)[i].large());
+    auto* const columns = p_.scratch.allocate<Value>(memory_.width() + 2 + node_.results.size());
+    Value* next = std::copy_n(wait.values(), memory_.width(), columns);
+    *next++ = ages_to_column({ages, extra_ages_}, p_.scratch);
+    *next = Value::of_integer(has_progress_ ? wait.extension<Progress>().found : 0);
+    if (node_.kind == Node::Kind::aggregate) wait.extension<Progress>().gathered->save(next, p_.scratch);
+    return columns;
+  }
+
+  void restore_saved(const Value* columns, Time deadline, Age age) {
+    auto* const values = p_.scratch.allocate<Value>(memory_.width() + extra_ages_);
+    Value* extra = std::copy_n(columns, memory_.width(), values);
+    const Value* const rest = columns + memory_.width();
+    for (const Age other : ages_of_column(rest[0], extra_ages_, p_.scratch))
+      *extra++ = Value::of_unsigned(other.bits());
+    Progress progress = no_progress();
+    if (progress.gathered) {
+      progress.gathered->load(rest + 1);
+    } else {
+      progress.found = static_cast<std::uint32_t>(rest[1].integer());
+    }
+    Row& wait = *memory_.rows().make(values, deadline, age);
+    restore(wait);
+    enter(wait, std::move(progress));
+  }
+
   /// Whether what lies behind settles the match, so that it need not wait.
   bool look_back(Progress& progress) {
     if (node_.kind == Node::Kind::match) {
@@ -182,5 +225,7 @@ void Waits::end(NodeId node, const Item& item) { rooms_[node]->end(item); }
 const Index& Waits::index(NodeId node, LeftMemory::Side side) const {
   return rooms_[node]->memory().index(side);
 }
+
+MemoryAccess Waits::access(NodeId node) { return rooms_[node]->access(); }
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 
 #include "rete/item.h"
 #include "rete/left_memory.h"
+#include "rete/memory_access.h"
 
 namespace weir {
 
@@ -24,6 +25,7 @@ class Waits {
   void end(NodeId node, const Item& item);
 
   const Index& index(NodeId node, LeftMemory::Side side) const;
+  MemoryAccess access(NodeId node);
 
  private:
   class Room;

@@ -38,6 +38,8 @@ void Walker::enter(const Node& node) {
     pass(node);
   } else if (node.in_state_rule) {
     p.tokens.add(node);
+  } else if (p.is_barred(node)) [[unlikely]] {
+    return;
   } else if (node.next) {
     p.waits.begin(node);
   } else if (node.kind == Node::Kind::match) {
@@ -135,9 +137,8 @@ bool Walker::finds_any(const Node& node) {
   bool found = false;
   Store& store = *partition_.stores[node.probe.store];
   if (node.kind == Node::Kind::absent && partition_.context.now < store.losses().latest()) [[unlikely]] {
-    for_each_key(node.probe, partition_.context, [&](const Value* key) {
-      found |= store.losses().covers(store.index().hash_of(key), partition_.context.now);
-    });
+    for_each_key(node.probe, partition_.context,
+                 [&](const Value* key) { found |= store.losses().covers(key, partition_.context.now); });
     if (found) return true;
   }
   for_each_member(node, [&](const Row&) {

@@ -15,7 +15,7 @@ Windows::Windows(Partition& partition) : partition_(partition) {
                                      partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
                                    });
     const Timeline::Due shed = [&store, &partition](Row& row) {
-      store.losses().note(store.index().hash_of(row.values()), after(row.time, store.spec().window));
+      store.losses().note(row.values(), after(row.time, store.spec().window));
       partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
       partition.tokens.await_recovery(store);
     };
@@ -24,10 +24,10 @@ Windows::Windows(Partition& partition) : partition_(partition) {
   }
 }
 
-void Windows::remember(StoreId id, const Item& item, Age age) {
+inline void Windows::remember(StoreId id, const Value* columns, KeyHash hash, Time time, Age age) {
   Store& store = *partition_.stores[id];
-  Row& row = *store.rows().make(item.columns, partition_.context.now, age);
-  Change change{.bucket = store.link(row, item.hash, partition_.context), .added = true};
+  Row& row = *store.rows().make(columns, time, age);
+  Change change{.bucket = store.link(row, hash, partition_.context), .added = true};
   timelines_[id]->add(row);
   if (store.spec().cap != 0 && change.bucket.size > store.spec().cap) {
     Row& oldest = *row.newer;
@@ -36,6 +36,10 @@ void Windows::remember(StoreId id, const Item& item, Age age) {
     timelines_[id]->cancel(oldest);
   }
   partition_.tokens.changed(store, row, change);
+}
+
+void Windows::remember(StoreId id, const Item& item, Age age) {
+  remember(id, item.columns, item.hash, partition_.context.now, age);
 }
 
 void Windows::forget(StoreId id, const Item& item) {
@@ -57,6 +61,17 @@ void Windows::trim(StoreId id, const Value* key, std::uint64_t age) {
     timelines_[id]->cancel(row);
     return true;
   });
+}
+
+MemoryAccess Windows::access(StoreId id) {
+  Store& store = *partition_.stores[id];
+  return {.list = lister_of(*timelines_[id]),
+          .restore =
+              [this, id, &store](const Value* columns, Time time, Age age) {
+                if (after(time, store.spec().window) > partition_.context.now)
+                  remember(id, columns, store.index().hash_of(columns), time, age);
+              },
+          .index = &store.index()};
 }
 
 }  // namespace weir

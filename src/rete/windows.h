@@ -21,7 +21,11 @@ class Windows {
   /// Drops a key's events up to this age. State rules hear of it only if none is left.
   void trim(StoreId id, const Value* key, std::uint64_t age);
 
+  MemoryAccess access(StoreId id);
+
  private:
+  void remember(StoreId id, const Value* columns, KeyHash hash, Time time, Age age);
+
   Partition& partition_;
   std::vector<std::unique_ptr<Timeline>> timelines_;  ///< By store.
 };

@@ -36,7 +36,8 @@ std::vector<fs::path> rule_files_in(const fs::path& folder) {
 
 class RuleSetLoader {
  public:
-  RuleSetLoader(RuleSetDefinition& set, Diagnostics& diagnostics) : set_(set), diagnostics_(diagnostics) {}
+  RuleSetLoader(RuleSetDefinition& set, RuleSource& source, Diagnostics& diagnostics)
+      : set_(set), source_(source), diagnostics_(diagnostics) {}
 
   void load_document(const YamlNode& document) {
     const YamlMap map(document, "a rule file", keys::kFile, diagnostics_);
@@ -112,7 +113,7 @@ class RuleSetLoader {
     const fs::path path = fs::path(node.position.source->name()).parent_path() / name;
     std::optional<std::string> text;
     try {
-      text = normalize_text(read_whole_file(path, kMaxVarFileBytes), path.string(), diagnostics_);
+      text = normalize_text(source_.read(path, kMaxVarFileBytes), path.string(), diagnostics_);
     } catch (const UnreadableFile& error) {
       diagnostics_.error(node.position, fmt::format("cannot read {}: {}", path.string(), error.what()));
     }
@@ -157,6 +158,7 @@ class RuleSetLoader {
   }
 
   RuleSetDefinition& set_;
+  RuleSource& source_;
   Diagnostics& diagnostics_;
 };
 
@@ -182,9 +184,10 @@ std::vector<fs::path> list_rule_files(const std::vector<fs::path>& paths, Diagno
   return files;
 }
 
-RuleSetDefinition load_rule_set(std::vector<YamlFile> files, Diagnostics& diagnostics) {
-  RuleSetDefinition set{.files = std::move(files)};
-  RuleSetLoader loader(set, diagnostics);
+RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics) {
+  RuleSetDefinition set;
+  for (const std::string& path : source.rule_files) set.files.push_back(source.load_yaml(path, diagnostics));
+  RuleSetLoader loader(set, source, diagnostics);
   bool is_empty = true;
   for (const YamlFile& file : set.files) {
     for (const YamlNode& document : file.documents()) {

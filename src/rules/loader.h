@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "rules/definitions.h"
+#include "rules/rule_source.h"
 
 namespace weir {
 
@@ -12,7 +13,8 @@ namespace weir {
 std::vector<std::filesystem::path> list_rule_files(const std::vector<std::filesystem::path>& paths,
                                                    Diagnostics& diagnostics);
 
-/// Reads every document of the files, in order. Paths in a file are relative to its name. `tests` is skipped.
-RuleSetDefinition load_rule_set(std::vector<YamlFile> files, Diagnostics& diagnostics);
+/// Reads every document of its rule files, in order. Paths in a file are relative to its name. `tests` is
+/// skipped.
+RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics);
 
 }  // namespace weir

@@ -13,6 +13,7 @@
 
 #include "core/value.h"
 #include "rules/diagnostics.h"
+#include "rules/text_file.h"
 
 // YAML as a tree with source positions, typed by the 1.2 core schema. Nothing here stops at an error: each
 // reader reports it and gives nothing, so that the caller carries on and the user sees them all.
@@ -75,7 +76,8 @@ class YamlFile {
 
   /// A file that cannot be read or parsed is reported, and has one invalid document.
   static YamlFile load(const std::filesystem::path& path, Diagnostics& diagnostics,
-                       const YamlRewrite& rewrite = {});
+                       const YamlRewrite& rewrite = {},
+                       const std::function<decltype(read_whole_file)>& read = read_whole_file);
   static YamlFile parse(std::string text, std::string name, Diagnostics& diagnostics,
                         const YamlRewrite& rewrite = {});
 

@@ -343,9 +343,9 @@ YamlFile::YamlFile(std::string name, std::string text)
       empty_{.position = {source_.get(), 0}} {}
 
 YamlFile YamlFile::load(const std::filesystem::path& path, Diagnostics& diagnostics,
-                        const YamlRewrite& rewrite) {
+                        const YamlRewrite& rewrite, const std::function<decltype(read_whole_file)>& read) {
   try {
-    return parse(read_whole_file(path, kMaxBytes), path.string(), diagnostics, rewrite);
+    return parse(read(path, kMaxBytes), path.string(), diagnostics, rewrite);
   } catch (const UnreadableFile& error) {
     diagnostics.file_error(path.string(), fmt::format("cannot read the file: {}", error.what()));
     return YamlFile(path.string(), {});

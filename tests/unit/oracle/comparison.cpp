@@ -3,29 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "dice.h"
-#include "weir/engine.h"
+#include "interruptions.h"
 
 namespace weir::oracle {
 namespace {
 
 using Lines = std::vector<std::string>;
-
-class Collector : public Output {
- public:
-  void records(Records records) override {
-    for (const Record& record : records.records)
-      lines.push_back(records.text.substr(record.offset, record.size - 1));
-  }
-  void reject(const Reject& reject) override {
-    if (reject.reason == RejectReason::late) lines.push_back("late: " + reject.text);
-  }
-  void runaway(const std::vector<std::string>& rules) override {
-    lines.push_back("runaway: " + rules.front());
-  }
-
-  Lines lines;
-};
 
 std::string joined(const Lines& lines) {
   std::string text;
@@ -113,6 +96,10 @@ std::string first_difference(const Rules& rules, const Lines& lines, Duration ad
   const bool as_stream = dice.chance(50) && expected.all_have_times;
   Lines first_file;
   Lines first_stream;
+  const auto compare_streams = [&](const Lines& left, const Lines& right) {
+    return compare_lines(with_unordered_last(left, rules.checked()),
+                         with_unordered_last(right, rules.checked()));
+  };
   for (const unsigned workers : {1U, 2U, 7U}) {
     const EngineOptions options{.workers = workers,
                                 .chunk_bytes = std::size_t(dice.pick_number({1, 150, 400, 1500, 128 << 10}))};
@@ -128,15 +115,19 @@ std::string first_difference(const Rules& rules, const Lines& lines, Duration ad
 
     const Lines stream = run_stream(rules, lines, advance, expected.greatest_lateness, options, dice);
     if (workers == 1) first_stream = stream;
-    const auto compare_streams = [&](const Lines& left, const Lines& right) {
-      return compare_lines(with_unordered_last(left, rules.checked()),
-                           with_unordered_last(right, rules.checked()));
-    };
     difference = compare_streams(expected.records, without_ids(stream));
     if (difference.empty()) difference = compare_streams(first_stream, stream);
     if (!difference.empty()) return difference.insert(0, "as a stream" + where);
   }
-  return {};
+  if (!expected.all_have_times) return {};
+
+  const bool adds_rules = dice.chance(50);
+  const Lines interrupted =
+      run_interrupted(rules, joined(lines), advance, expected.greatest_lateness, adds_rules, dice);
+  std::string difference = compare_streams(expected.records, without_ids(interrupted));
+  // An id tells a record's place among those of its object, which other rules' records change.
+  if (difference.empty() && as_stream && !adds_rules) difference = compare_streams(first_stream, interrupted);
+  return difference.empty() ? difference : "with saves, crashes and reloads, " + difference;
 }
 
 }  // namespace weir::oracle

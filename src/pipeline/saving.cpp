@@ -1,0 +1,162 @@
+#include "pipeline/saving.h"
+
+#include <fmt/core.h>
+
+#include "core/packing.h"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t kBlockBytes = std::size_t{256} << 10;
+
+std::uint64_t source_digest(const Rules& rules) {
+  return XXH3_64bits(rules.source().data(), rules.source().size());
+}
+
+/// One memory's rows, from all the workers that have some.
+class MemorySaver {
+ public:
+  MemorySaver(const CatalogEntry& entry, Stages& stages) : entry_(entry) {
+    const std::span shards = stages.shards_of(entry.stage);
+    // Only the keys that were lost differ between copies.
+    const bool is_copied =
+        entry.placement == Placement::Kind::copied && entry.outline.kind != MemoryKind::losses;
+    for (const auto& shard : shards.first(is_copied ? 1 : shards.size())) {
+      shard->context_at_rest();
+      Part& part = parts_.emplace_back(shard.get(), shard->access(entry));
+      part.access.list(part.rows);
+      rows_ += part.rows.size();
+    }
+  }
+
+  std::uint64_t rows() const { return rows_; }
+
+  void write(std::size_t index, const BlockWriter& write_block) {
+    std::vector<Part*> heap;
+    for (Part& part : parts_) {
+      if (!part.rows.empty()) heap.push_back(&part);
+    }
+    const auto is_later = [](const Part* a, const Part* b) { return place_of(*a) > place_of(*b); };
+    std::ranges::make_heap(heap, is_later);
+    while (!heap.empty()) {
+      std::string block;
+      Packer out(block);
+      out(index);
+      while (!heap.empty() && block.size() < kBlockBytes) {
+        std::ranges::pop_heap(heap, is_later);
+        pack_next(*heap.back(), out);
+        if (heap.back()->next == heap.back()->rows.size()) {
+          heap.pop_back();
+        } else {
+          std::ranges::push_heap(heap, is_later);
+        }
+      }
+      write_block(std::move(block));
+    }
+    parts_.clear();
+  }
+
+ private:
+  struct Part {
+    Shard* shard;
+    MemoryAccess access;
+    std::vector<Row*> rows;
+    std::size_t next = 0;
+  };
+
+  /// Events must come back oldest first. The rest come back fastest in the order that they expire.
+  static std::pair<Time, std::uint64_t> place_of(const Part& part) {
+    const Row& row = *part.rows[part.next];
+    return {row.time, row.age.overall()};
+  }
+
+  void pack_next(Part& part, Packer& out) const {
+    constexpr std::size_t kRowsAhead = 8;
+    if (part.next + kRowsAhead < part.rows.size()) __builtin_prefetch(part.rows[part.next + kRowsAhead]);
+    Row& row = *part.rows[part.next++];
+    part.shard->context_at_rest();
+    out(row.time, row.age.overall());
+    for (const Value& column : std::span(part.access.columns(row), entry_.columns.size())) out(column);
+  }
+
+  const CatalogEntry& entry_;
+  std::vector<Part> parts_;
+  std::uint64_t rows_ = 0;
+};
+
+/// `runs` are those of one chunk, in order.
+std::string pack_held(std::span<const Run* const> runs, const CheckedRules& rules) {
+  const Chunk& chunk = *runs.front()->chunk;
+  std::string block;
+  Packer out(block);
+  out(kHeldObjects, std::ranges::count(chunk.barred, true));
+  for (RuleId rule = 0; rule < chunk.barred.size(); ++rule) {
+    if (chunk.barred[rule]) out(rules.rules[rule].name);
+  }
+  for (const Run* run : runs) {
+    for (const Arrival& arrival : std::span(chunk.arrivals).subspan(run->begin, run->end - run->begin)) {
+      const std::string_view rest = chunk.block.text.substr(arrival.offset);
+      out(arrival.time, arrival.has_own_time != 0, rest.substr(0, rest.find('\n')));
+    }
+  }
+  return block;
+}
+
+}  // namespace
+
+std::string save_outline(const Generation& generation) {
+  const std::vector<MemoryOutline> memories = generation.as_predecessor().memories;
+  std::string block;
+  Packer out(block);
+  out(kSnapshotMark, kSnapshotFormat, source_digest(generation.rules), memories.size());
+  for (const auto& [kind, owners, columns] : memories) {
+    out(static_cast<int>(kind), owners.size());
+    for (const std::string& owner : owners) out(owner);
+    out(columns.size());
+    for (const ColumnName& column : columns) out(column.exact, column.shape);
+  }
+  return block;
+}
+
+Predecessor restore_outline(std::string_view block, const Rules& rules) {
+  Unpacker in(block);
+  require_sound(in.text() == kSnapshotMark);
+  if (const std::uint64_t format = in.number(); format != kSnapshotFormat) {
+    throw BadState(fmt::format("the snapshot has format {}, which only a later release can open", format));
+  }
+  if (in.number() != source_digest(rules)) throw BadState("the snapshot was taken under other rules");
+  Predecessor predecessor{rules, std::vector<MemoryOutline>(in.count())};
+  for (auto& [kind, owners, columns] : predecessor.memories) {
+    kind = static_cast<MemoryKind>(in.number());
+    owners.resize(in.count());
+    for (std::string& owner : owners) owner = in.text();
+    columns.resize(in.count());
+    for (ColumnName& column : columns) column = {std::string(in.text()), std::string(in.text())};
+  }
+  return predecessor;
+}
+
+void save_content(Generation& generation, const BlockWriter& write) {
+  std::vector<MemorySaver> memories;
+  for (const CatalogEntry& entry : generation.inheritance->catalog()) {
+    if (entry.is_saved) memories.emplace_back(entry, generation.stages);
+  }
+  std::string position;
+  Packer out(position);
+  out(generation.stages.clock(), generation.stages.newest_age(generation.sequencer.last_root()));
+  generation.publisher.save(out);
+  generation.sequencer.save(out);
+  for (const MemorySaver& memory : memories) out(memory.rows());
+  write(std::move(position));
+
+  for (std::size_t index = 0; index < memories.size(); ++index) memories[index].write(index, write);
+  const std::vector<const Run*> held = generation.sequencer.held();
+  for (auto first = held.begin(); first != held.end();) {
+    const auto end =
+        std::find_if(first, held.end(), [&](const Run* run) { return run->chunk != (*first)->chunk; });
+    write(pack_held({std::exchange(first, end), end}, generation.network.rules));
+  }
+  write({});
+}
+
+}  // namespace weir
