@@ -4,17 +4,13 @@
 #include <algorithm>
 #include <future>
 
-#include "core/field.h"
-#include "core/json.h"
-#include "core/time_text.h"
+#include "brief_output.h"
 #include "weir/engine.h"
 
 // The wall clock is passed in, so none of these tests sleeps.
 
 namespace weir {
 namespace {
-
-using Seen = std::vector<std::string>;
 
 constexpr std::string_view kStreamRules = R"(
 time: ts
@@ -45,7 +41,7 @@ rules:
     then: [{emit: {v: a.n}}]
 )";
 
-class Stream : public testing::TestWithParam<unsigned>, Output {
+class Stream : public testing::TestWithParam<unsigned>, protected BriefOutput {
  protected:
   static constexpr double kToday = 1'000'000;
 
@@ -80,24 +76,6 @@ class Stream : public testing::TestWithParam<unsigned>, Output {
     return std::exchange(seen_, {});
   }
 
-  void records(Records batch) override {
-    Arena arena;
-    for (const Record& record : batch.records) {
-      const Value object =
-          *parse_json(std::string_view(batch.text).substr(record.offset, record.size), arena);
-      std::string text;
-      write_plain(lookup(object, "rule", arena), text);
-      write_plain(lookup(object, "data.v", arena), text += ' ');
-      seen_.push_back(fmt::format(
-          "{}@{}", text, static_cast<double>(TimeFormat().read(lookup(object, "time", arena))) / kSecond));
-    }
-  }
-  void reject(const Reject& bad) override {
-    seen_.push_back(fmt::format("{} on line {}", to_string(bad.reason), bad.line));
-  }
-  void runaway(const std::vector<std::string>& /*rules*/) override { ADD_FAILURE(); }
-
-  Seen seen_;
   Time now_ = static_cast<Time>(kToday) * kSecond;
   std::unique_ptr<Engine> engine_;
 };
