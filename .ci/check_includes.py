@@ -14,7 +14,8 @@ LAYERS = [
     {"pipeline"},
     {"rete"},
     {"compiler"},
-    {"rules", "sigma"},
+    {"sigma"},
+    {"rules"},
     {"expr"},
     {"core"},
 ]

@@ -1,5 +1,6 @@
-file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp expr/*.cpp rules/*.cpp compiler/*.cpp rete/*.cpp pipeline/*.cpp)
-add_library(weir_engine STATIC ${engine_sources})
+file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp expr/*.cpp rules/*.cpp sigma/*.cpp compiler/*.cpp rete/*.cpp pipeline/*.cpp)
+include(sigma/embed_mappings.cmake)
+add_library(weir_engine STATIC ${engine_sources} ${shipped_mappings_source})
 add_library(weir::engine ALIAS weir_engine)
 target_compile_features(weir_engine PUBLIC cxx_std_20)
 target_include_directories(weir_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -17,8 +17,9 @@ class Rules {
  public:
   /// Compiles files, and the `*.yaml` and `*.yml` of folders. Throws LoadError with every error found.
   /// `tables` names the entity types that Engine::open_table will fill; one that is no such type is ignored.
+  /// `sigma_mapping` is the name or path of a mapping for Sigma rules, in place of what the files choose.
   static Rules load(const std::vector<std::filesystem::path>& paths,
-                    const std::vector<std::string>& tables = {});
+                    const std::vector<std::string>& tables = {}, const std::string& sigma_mapping = {});
   /// Compiles the text of one rule file, which diagnostics call `name`. Throws LoadError.
   static Rules parse(std::string text, const std::string& name = "rules");
   /// Compiles what `source` gave, in this release or an earlier one, and reads no file. Throws LoadError and

@@ -25,6 +25,7 @@ class UsageError : public std::runtime_error {
 struct RunOptions {
   std::filesystem::path config;  ///< If empty, the flags stand in for it.
   std::vector<std::filesystem::path> rules;
+  std::string sigma_mapping;  ///< Here and below, empty if not given.
   std::string tcp;
   std::string udp;
   std::string metrics;
@@ -44,6 +45,7 @@ struct ReplaySettings {
 
 struct ReplayOptions {
   std::filesystem::path rules;
+  std::string sigma_mapping;
   std::vector<std::string> files;  ///< None, or "-", for stdin.
   ReplaySettings settings;
 };
@@ -58,12 +60,14 @@ ExitStatus why_command(const WhyOptions& options);
 
 struct ExplainOptions {
   std::filesystem::path rules;
+  std::string sigma_mapping;
   std::string format = "text";
 };
 ExitStatus explain_command(const ExplainOptions& options);
 
 struct TestOptions {
   std::vector<std::filesystem::path> paths;
+  std::string sigma_mapping;
   unsigned workers = 1;
   std::filesystem::path junit;
 };
@@ -71,6 +75,7 @@ ExitStatus test_command(const TestOptions& options);
 
 struct CheckOptions {
   std::filesystem::path path;
+  std::string sigma_mapping;
 };
 ExitStatus check_command(const CheckOptions& options);
 

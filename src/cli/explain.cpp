@@ -129,7 +129,7 @@ void print_mermaid(const Explanation& explanation) {
 }  // namespace
 
 ExitStatus explain_command(const ExplainOptions& options) {
-  const Rules rules = Rules::load({options.rules});
+  const Rules rules = Rules::load({options.rules}, {}, options.sigma_mapping);
   print_warnings(rules.warnings());
   const Explanation explanation = explain(rules);
   if (options.format == "json") {

@@ -57,12 +57,20 @@ void add_workers(CLI::App& command, unsigned& workers) {
       ->check(CLI::Range(1U, kMaxWorkers));
 }
 
+void add_sigma_mapping(CLI::App& command, std::string& mapping) {
+  command
+      .add_option("--sigma-mapping", mapping,
+                  "For Sigma rules: evtx (the default), winlogbeat, flat or a file")
+      ->option_text("NAME|PATH");
+}
+
 void declare_run(CLI::App& command, RunOptions& options) {
   auto* config = command.add_option("CONFIG", options.config, "A configuration file")->type_name("");
   const auto trial = [&](const char* flag, auto& value, const char* text, const char* help) {
     return command.add_option(flag, value, help)->option_text(text)->excludes(config);
   };
   trial("--rules", options.rules, "PATH", "A rule file or folder; may be repeated")->allow_extra_args(false);
+  add_sigma_mapping(command, options.sigma_mapping);
   trial("--tcp", options.tcp, "ADDR", "Read JSON lines from TCP connections to this loopback address");
   trial("--udp", options.udp, "ADDR", "Read JSON lines from UDP datagrams to this loopback address");
   trial("--metrics", options.metrics, "ADDR", "Serve /metrics, /-/healthy and /-/ready here");
@@ -107,6 +115,7 @@ void add_replay_settings(CLI::App& command, ReplaySettings& options) {
 void declare_replay(CLI::App& command, ReplayOptions& options) {
   command.add_option("RULES", options.rules, "A rule file or folder")->required()->type_name("");
   command.add_option("FILE", options.files, "Files of JSON objects; none, or -, for stdin")->type_name("");
+  add_sigma_mapping(command, options.sigma_mapping);
   add_replay_settings(command, options.settings);
   command.footer(R"(Examples:
   weir replay rules.yaml events.jsonl
@@ -122,6 +131,7 @@ void declare_why(CLI::App& command, WhyOptions& options) {
   command.add_option("--rule", options.rule, "The rule to follow")->required()->option_text("NAME");
   command.add_option("--where", options.where, "Follow only the matches that start from such an object")
       ->option_text("EXPR");
+  add_sigma_mapping(command, options.replay.sigma_mapping);
   add_replay_settings(command, options.replay.settings);
   command.footer(R"(Examples:
   weir why rules.yaml events.jsonl --rule break-in
@@ -130,6 +140,7 @@ void declare_why(CLI::App& command, WhyOptions& options) {
 
 void declare_explain(CLI::App& command, ExplainOptions& options) {
   command.add_option("RULES", options.rules, "A rule file or folder")->required()->type_name("");
+  add_sigma_mapping(command, options.sigma_mapping);
   command.add_option("--format", options.format, "text (the default), json, dot or mermaid")
       ->check(CLI::IsMember({"text", "json", "dot", "mermaid"}))
       ->option_text("FORMAT");
@@ -142,6 +153,7 @@ void declare_test(CLI::App& command, TestOptions& options) {
   command.add_option("PATH", options.paths, "Rule files, or folders of them")->required()->type_name("");
   options.workers = default_workers();
   add_workers(command, options.workers);
+  add_sigma_mapping(command, options.sigma_mapping);
   command.add_option("--junit", options.junit, "Also write the results as JUnit XML")->option_text("FILE");
   command.footer(R"(Examples:
   weir test rules.yaml
@@ -152,6 +164,7 @@ void declare_check(CLI::App& command, CheckOptions& options) {
   command.add_option("PATH", options.path, "A rule file or folder, or a configuration file")
       ->required()
       ->type_name("");
+  add_sigma_mapping(command, options.sigma_mapping);
   command.footer(R"(Examples:
   weir check rules/
   weir check config/weir.yaml)");

@@ -14,7 +14,7 @@
 namespace weir {
 
 ExitStatus replay_command(const ReplayOptions& options) {
-  const Rules rules = Rules::load({options.rules});
+  const Rules rules = Rules::load({options.rules}, {}, options.sigma_mapping);
   print_warnings(rules.warnings());
   require_clock(rules);
 

@@ -28,6 +28,7 @@ LoadedConfig load_flags(const RunOptions& options) {
   Config config;
   if (!options.state.empty() && options.state != "none") config.use_state_folder(options.state);
   config.rule_paths = options.rules;
+  config.sigma_mapping = options.sigma_mapping;
   if (!options.tcp.empty())
     config.sources.push_back({"tcp", tcp_source({{listen_flag("--tcp", options.tcp)}})});
   if (!options.udp.empty())
@@ -40,7 +41,8 @@ LoadedConfig load_flags(const RunOptions& options) {
 /// Sets `format` as soon as it is known.
 ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
   if (options.log_format == "json") set_log_format(format = LogFormat::json);
-  auto [config, rules] = options.config.empty() ? load_flags(options) : load_config_file(options.config);
+  auto [config, rules] =
+      options.config.empty() ? load_flags(options) : load_config_file(options.config, options.sigma_mapping);
   if (options.log_format.empty()) set_log_format(format = config.log_format);
   if (options.workers != 0) config.engine.workers = options.workers;
   for (const Diagnostic& warning : config.warnings) {

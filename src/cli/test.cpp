@@ -58,16 +58,17 @@ std::vector<std::string> run_test(const Rules& rules, const TestCase& test, unsi
 }
 
 /// A file is tested alone if it can be, and otherwise with the rule set that its folder makes.
-Rules rules_under_test(const fs::path& file, const fs::path& given) {
-  if (file == given) return Rules::load({file});
+Rules rules_under_test(const fs::path& file, const fs::path& given, const std::string& sigma_mapping) {
+  const auto load = [&](const fs::path& path) { return Rules::load({path}, {}, sigma_mapping); };
+  if (file == given) return load(file);
   std::exception_ptr alone;
   try {
-    if (Rules rules = Rules::load({file}); !rules.names().empty()) return rules;
+    if (Rules rules = load(file); !rules.names().empty()) return rules;
   } catch (const LoadError&) {
     alone = std::current_exception();
   }
   try {
-    return Rules::load({given});
+    return load(given);
   } catch (const LoadError&) {
     if (alone) std::rethrow_exception(alone);
     throw;
@@ -98,7 +99,7 @@ class TestRun {
     try {
       const std::vector<TestCase> tests = read_test_cases(file);
       if (tests.empty() && file != given) return;
-      const Rules rules = rules_under_test(file, given);
+      const Rules rules = rules_under_test(file, given, options_.sigma_mapping);
       print_warnings(rules.warnings());
       for (const TestCase& test : tests) run_one(file, rules, test);
     } catch (const LoadError& error) {

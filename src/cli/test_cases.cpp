@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/json.h"
-#include "rules/yaml.h"
+#include "rules/loader.h"
 
 namespace weir {
 namespace {
@@ -43,7 +43,7 @@ std::vector<TestCase> read_test_cases(const std::filesystem::path& path) {
   std::set<std::string> names;
   for (const YamlNode& document : file.documents()) {
     const YamlNode* const list = document.find("tests");
-    if (list == nullptr) continue;
+    if (list == nullptr || is_sigma_document(document)) continue;
     for (const YamlNode& node : list_or_single(*list)) {
       const YamlMap map(node, "a test", {"name", "input", "advance", "expect"}, diagnostics);
       TestCase& test = tests.emplace_back();

@@ -155,7 +155,7 @@ class WhyReport {
 }  // namespace
 
 ExitStatus why_command(const WhyOptions& options) {
-  const Rules rules = Rules::load({options.replay.rules});
+  const Rules rules = Rules::load({options.replay.rules}, {}, options.replay.sigma_mapping);
   print_warnings(rules.warnings());
   const Rule& rule = find_rule(rules, options.rule);
   require_clock(rules);

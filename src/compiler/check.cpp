@@ -6,6 +6,7 @@
 
 #include "compiler/check_names.h"
 #include "rules/loader.h"
+#include "sigma/sigma.h"
 
 namespace weir {
 namespace {
@@ -60,7 +61,8 @@ void check_type(const TypeDefinition& written, CheckContext& context) {
 }
 
 CheckedRules check_source(RuleSource source, Diagnostics& diagnostics) {
-  const RuleSetDefinition written = load_rule_set(source, diagnostics);
+  RuleSetDefinition written = load_rule_set(source, diagnostics);
+  add_sigma_rules(written, source, diagnostics);
   refuse_repeated_names(written.vars, "var", diagnostics);
   refuse_repeated_names(written.types, "type", diagnostics);
   refuse_repeated_names(written.rules, "rule", diagnostics);
@@ -108,10 +110,11 @@ bool needs_clock(const Rule& rule) {
 }  // namespace
 
 CheckedRules check_rule_files(const std::vector<std::filesystem::path>& paths,
-                              const std::vector<std::string>& tables) {
+                              const std::vector<std::string>& tables, const std::string& sigma_mapping) {
   Diagnostics diagnostics;
   RuleSource source;
   source.tables = tables;
+  if (!sigma_mapping.empty()) source.settings[kSigmaMappingSetting] = sigma_mapping;
   for (const auto& path : list_rule_files(paths, diagnostics)) source.rule_files.push_back(path.string());
   return check_source(std::move(source), diagnostics);
 }

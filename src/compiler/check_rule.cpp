@@ -58,6 +58,7 @@ class RuleChecker {
 
   Rule check() {
     rule_ = {.name = written_.name.value,
+             .title = written_.title,
              .position = to_string(written_.name.position),
              .salience = written_.salience,
              .labels = written_.labels,

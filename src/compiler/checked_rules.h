@@ -113,6 +113,7 @@ struct Suppression {
 
 struct Rule {
   std::string name;
+  std::string title;     ///< If not empty, what its records say in place of `name`.
   std::string position;  ///< file:line
   std::int64_t salience = 0;
   std::string labels;  ///< A JSON object on one line, or empty.

@@ -25,7 +25,7 @@ class TerminalBuilder {
 
   void build() {
     terminal_.record_start = R"({"rule":)";
-    write_json_text(rule_.name, terminal_.record_start);
+    write_json_text(rule_.title.empty() ? rule_.name : rule_.title, terminal_.record_start);
     terminal_.record_start += R"(,"time":")";
     if (rule_.suppress) {
       for (const ExprPtr& by : rule_.suppress->by) {

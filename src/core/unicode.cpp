@@ -32,15 +32,17 @@ std::size_t encode(char32_t code, char* out) {
   return utf8proc_encode_char(static_cast<utf8proc_int32_t>(code), reinterpret_cast<utf8proc_uint8_t*>(out));
 }
 
-/// Flips the case of the 26 letters from `first_letter` on, eight bytes at a time.
+/// Flips the case of the 26 letters from `first_letter` on, in eight bytes of ASCII.
+std::uint64_t flip_letters(std::uint64_t word, std::uint64_t first_letter) {
+  const std::uint64_t from_first = word + (0x80 - first_letter) * kEachByte;
+  const std::uint64_t past_last = from_first - 26 * kEachByte;
+  return word ^ (from_first & ~past_last & kHighBits) >> 2;
+}
+
 std::string_view change_ascii_case(std::string_view text, std::uint64_t first_letter, Arena& arena) {
   auto* const words = arena.allocate<std::uint64_t>((text.size() + 7) / 8);
-  for (std::size_t at = 0; at < text.size(); at += 8) {
-    const std::uint64_t word = word_at(text, at);
-    const std::uint64_t from_first = word + (0x80 - first_letter) * kEachByte;
-    const std::uint64_t past_last = from_first - 26 * kEachByte;
-    words[at / 8] = word ^ (from_first & ~past_last & kHighBits) >> 2;
-  }
+  for (std::size_t at = 0; at < text.size(); at += 8)
+    words[at / 8] = flip_letters(word_at(text, at), first_letter);
   return {reinterpret_cast<const char*>(words), text.size()};
 }
 
@@ -103,6 +105,30 @@ std::string_view to_lower(std::string_view text, Arena& arena) {
 
 std::string_view to_upper(std::string_view text, Arena& arena) {
   return is_ascii(text) ? change_ascii_case(text, 'a', arena) : change_case(text, utf8proc_toupper, arena);
+}
+
+std::string_view fold_case(std::string_view text, Arena& arena) {
+  if (is_ascii(text)) return change_ascii_case(text, 'A', arena);
+  // Most such text is ASCII but for a sign or two.
+  char* const start = arena.allocate<char>(text.size() + text.size() / 2 + 8);
+  char* out = start;
+  while (!text.empty()) {
+    const std::uint64_t word = word_at(text, 0);
+    const std::size_t ascii = std::min<std::size_t>(std::countr_zero(word & kHighBits) / 8, text.size());
+    const std::uint64_t lowered = flip_letters(word & ~kHighBits, 'A');
+    std::memcpy(out, &lowered, 8);
+    out += ascii;
+    text.remove_prefix(ascii);
+    if (ascii != 0) continue;
+    const Character character = first_character(text);
+    if (character.valid) {
+      out += encode(utf8proc_tolower(utf8proc_toupper(static_cast<utf8proc_int32_t>(character.code))), out);
+    } else {
+      *out++ = text[0];
+    }
+    text.remove_prefix(character.bytes);
+  }
+  return {start, out};
 }
 
 std::string_view trim_space(std::string_view text) {

@@ -28,6 +28,8 @@ std::size_t skip_characters(std::string_view text, std::size_t count);
 /// These point into `text` or the arena. Each character maps to one, whatever its neighbours.
 std::string_view to_lower(std::string_view text, Arena& arena);
 std::string_view to_upper(std::string_view text, Arena& arena);
+/// Lower case, in which letters with one upper case are one letter, such as the two small sigmas.
+std::string_view fold_case(std::string_view text, Arena& arena);
 
 /// Without the Unicode white space at either end.
 std::string_view trim_space(std::string_view text);

@@ -7,13 +7,15 @@
 #include "compiler/checked_rules.h"
 #include "daemon/environment.h"
 #include "daemon/resources.h"
+#include "rules/loader.h"
+#include "sigma/mapping.h"
 #include "sinks/stdout_sink.h"
 
 namespace weir {
 namespace {
 
-const std::vector<std::string_view> kConfigKeys{"rules", "workers", "state",  "metrics",   "sources",
-                                                "sinks", "rejects", "limits", "log_format"};
+const std::vector<std::string_view> kConfigKeys{"rules", "workers", "state",  "metrics",    "sources",
+                                                "sinks", "rejects", "limits", "log_format", "sigma_mapping"};
 
 /// Reports a key that is missing, or whose list or map is empty.
 void require_some(const Settings& top, std::string_view key, std::string_view example) {
@@ -109,6 +111,7 @@ void read_config(const std::filesystem::path& path, Config& config) {
   SettingsContext context{path.parent_path(), diagnostics};
   const Settings top(file.root(), "the configuration", context, kConfigKeys);
   read_rule_paths(top, context, config);
+  config.sigma_mapping = locate_sigma_mapping(top.text("sigma_mapping").value_or(""), context.folder);
   config.engine.workers = top.integer("workers", 1, kMaxWorkers).value_or(config.engine.workers);
   if (const YamlNode* node = top.find("metrics")) {
     config.metrics = read_listen_options(Settings(*node, "'metrics'", context, {"listen", "allow"}));
@@ -138,7 +141,7 @@ Rules load_rules(Config& config) {
   for (const SourceConfig& source : config.sources) {
     if (source.table) tables.push_back(source.table->entity);
   }
-  Rules rules = Rules::load(config.rule_paths, tables);
+  Rules rules = Rules::load(config.rule_paths, tables, config.sigma_mapping);
   std::vector<std::string_view> sinks(config.sinks.size());
   std::ranges::transform(config.sinks, sinks.begin(), &SinkConfig::name);
 
@@ -162,7 +165,7 @@ Rules load_rules(Config& config) {
   return rules;
 }
 
-LoadedConfig load_config_file(const std::filesystem::path& path) {
+LoadedConfig load_config_file(const std::filesystem::path& path, const std::string& sigma_mapping) {
   Config config;
   std::vector<Diagnostic> errors;
   try {
@@ -170,6 +173,7 @@ LoadedConfig load_config_file(const std::filesystem::path& path) {
   } catch (const LoadError& error) {
     errors = error.diagnostics();
   }
+  if (!sigma_mapping.empty()) config.sigma_mapping = sigma_mapping;
   try {
     if (!config.rule_paths.empty()) {
       Rules rules = load_rules(config);
@@ -186,6 +190,7 @@ bool is_config_file(const std::filesystem::path& path) {
     Diagnostics ignored;
     const YamlFile file = YamlFile::load(path, ignored);
     const YamlNode& top = file.root();
+    if (is_sigma_document(top)) return false;
     // Both kinds of file have `rules`: one holds paths, the other maps.
     if (const YamlNode* rules = top.find("rules"); rules != nullptr && !list_or_single(*rules).empty()) {
       return list_or_single(*rules).front().is_scalar() && top.find("types") == nullptr;
@@ -197,8 +202,9 @@ bool is_config_file(const std::filesystem::path& path) {
   }
 }
 
-std::vector<Diagnostic> check_config_file(const std::filesystem::path& path) {
-  return load_config_file(path).config.warnings;
+std::vector<Diagnostic> check_config_file(const std::filesystem::path& path,
+                                          const std::string& sigma_mapping) {
+  return load_config_file(path, sigma_mapping).config.warnings;
 }
 
 }  // namespace weir

@@ -28,6 +28,7 @@ struct Config {
   void use_state_folder(std::filesystem::path folder);
 
   std::vector<std::filesystem::path> rule_paths;
+  std::string sigma_mapping;  ///< Empty to leave the choice to the rule files.
   EngineOptions engine;
   std::filesystem::path state;  ///< The state folder; empty for `none`.
   std::optional<ListenOptions> metrics;
@@ -53,7 +54,7 @@ struct LoadedConfig {
 };
 
 /// Reads a configuration and its rules. Throws LoadError with every error found in either.
-LoadedConfig load_config_file(const std::filesystem::path& path);
+LoadedConfig load_config_file(const std::filesystem::path& path, const std::string& sigma_mapping = {});
 
 /// Whether a file is a configuration rather than a rule file, by its top-level keys. False for a folder
 /// and for a file that is not YAML.
@@ -61,6 +62,7 @@ bool is_config_file(const std::filesystem::path& path);
 
 /// Validates a configuration and the rules that it names, without opening a socket or writing a file.
 /// Gives the warnings. Throws LoadError with every error found.
-std::vector<Diagnostic> check_config_file(const std::filesystem::path& path);
+std::vector<Diagnostic> check_config_file(const std::filesystem::path& path,
+                                          const std::string& sigma_mapping = {});
 
 }  // namespace weir

@@ -16,8 +16,8 @@ constexpr std::size_t kMostOnStack = 4;
 const std::map<std::string_view, const Function*>& functions_by_name() {
   static const auto by_name = [] {
     std::map<std::string_view, const Function*> found;
-    for (const auto group :
-         {general_functions(), text_functions(), text_test_functions(), time_and_place_functions()}) {
+    for (const auto group : {general_functions(), field_functions(), text_functions(), text_test_functions(),
+                             time_and_place_functions()}) {
       for (const Function& function : group) found.emplace(function.name(), &function);
     }
     return found;

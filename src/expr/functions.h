@@ -21,6 +21,7 @@ struct Function {
 };
 
 std::span<const Function> general_functions();
+std::span<const Function> field_functions();
 std::span<const Function> text_functions();
 std::span<const Function> text_test_functions();
 std::span<const Function> time_and_place_functions();

@@ -5,8 +5,9 @@
 
 namespace weir {
 
-Rules Rules::load(const std::vector<std::filesystem::path>& paths, const std::vector<std::string>& tables) {
-  return Rules(check_rule_files(paths, tables));
+Rules Rules::load(const std::vector<std::filesystem::path>& paths, const std::vector<std::string>& tables,
+                  const std::string& sigma_mapping) {
+  return Rules(check_rule_files(paths, tables, sigma_mapping));
 }
 
 Rules Rules::parse(std::string text, const std::string& name) {

@@ -102,6 +102,7 @@ struct RuleDefinition {
   static constexpr std::size_t kMaxConditions = 64;
 
   WrittenName name;
+  std::string title;  ///< If not empty, what its records say in place of `name`. It may repeat.
   std::int64_t salience = 0;
   std::string labels;  ///< A JSON object, or empty.
   std::vector<ConditionDefinition> conditions;
@@ -121,6 +122,8 @@ struct RuleSetDefinition {
   std::vector<NamedDefinition> vars;  ///< Each is a constant.
   std::vector<TypeDefinition> types;
   std::vector<RuleDefinition> rules;
+  std::vector<YamlNode> sigma_settings;   ///< The value of each `sigma` key.
+  std::vector<YamlNode> sigma_documents;  ///< As they are; `add_sigma_rules` reads them.
   bool damaged = false;  ///< Part of a file was not understood, so types and vars may be missing.
 };
 

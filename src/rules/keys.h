@@ -14,7 +14,10 @@ constexpr auto list(Words... words) {
 }
 using List = std::span<const std::string_view>;
 
-inline constexpr auto kFile = list("time", "vars", "types", "rules", "tests");
+inline constexpr auto kFile = list("time", "vars", "types", "rules", "sigma", "tests");
+inline constexpr auto kSigma = list("mapping", "skip");
+/// What a Sigma document has one of, in the order of SigmaDocument::Kind.
+inline constexpr auto kSigmaBodies = list("detection", "correlation", "filter");
 inline constexpr auto kTime = list("field", "format", "zone");
 inline constexpr auto kType = list("where", "time", "key", "delete", "ttl", "fields");
 /// In the order of FieldType.

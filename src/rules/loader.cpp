@@ -8,6 +8,7 @@
 #include <set>
 #include <stdexcept>
 
+#include "core/suggest.h"
 #include "rules/keys.h"
 #include "rules/load_expression.h"
 #include "rules/load_rule.h"
@@ -42,7 +43,8 @@ class RuleSetLoader {
   void load_document(const YamlNode& document) {
     const YamlMap map(document, "a rule file", keys::kFile, diagnostics_);
     if (!map.is_sound()) set_.damaged = true;
-    if (const YamlNode* time = map.find("time")) set_time({load_time(*time), time->position});
+    if (const YamlNode* time = map.find("time")) set_time({load_time(*time, diagnostics_), time->position});
+    if (const YamlNode* sigma = map.find("sigma")) set_.sigma_settings.push_back(*sigma);
     for (const auto& [name, value] : definitions_under(map, "vars")) {
       set_.vars.push_back({load_name(name, "a var's name", diagnostics_), {load_var(value), value}});
     }
@@ -72,31 +74,6 @@ class RuleSetLoader {
                                      "give these types their own `time`",
                                      to_string(set_.time->position)));
     }
-  }
-
-  TimeDefinition load_time(const YamlNode& node) {
-    TimeDefinition time;
-    std::string format;
-    std::string zone;
-    if (node.is_map()) {
-      const YamlMap map(node, "`time`", keys::kTime, diagnostics_);
-      if (const YamlNode* field = map.require("field"))
-        time.path = load_name(*field, "`field`", diagnostics_).value;
-      format = map.text("format").value_or("");
-      zone = map.text("zone").value_or("");
-      std::string_view suspect = "zone";
-      try {
-        time.format = TimeFormat({}, zone);
-        suspect = "format";
-        time.format = TimeFormat(format, zone);
-      } catch (const std::invalid_argument& error) {
-        diagnostics_.error(map.position_of(suspect), error.what());
-      }
-    } else {
-      time.path = load_name(node, "`time`", diagnostics_).value;
-    }
-    time.spelling = fmt::format("{}\n{}\n{}", time.path, format, zone);
-    return time;
   }
 
   ExprPtr load_var(const YamlNode& node) {
@@ -132,7 +109,7 @@ class RuleSetLoader {
                         .where = load_expression_at(map, "where", diagnostics_),
                         .remove = load_expression_at(map, "delete", diagnostics_),
                         .damaged = !map.is_sound()};
-    if (const YamlNode* time = map.find("time")) type.time = load_time(*time);
+    if (const YamlNode* time = map.find("time")) type.time = load_time(*time, diagnostics_);
     if (const auto ttl = load_period(map, "ttl", diagnostics_)) type.ttl = ttl->value;
     for (const auto& [path, field_type] : map.entries("fields")) {
       const auto choice = read_choice(field_type, "a field's type", keys::kFieldTypes, diagnostics_);
@@ -162,7 +139,62 @@ class RuleSetLoader {
   Diagnostics& diagnostics_;
 };
 
+bool has_any_key(const YamlNode& document, keys::List list) {
+  return std::ranges::any_of(list, [&](std::string_view key) { return document.find(key) != nullptr; });
+}
+
+/// Passes over the other YAML that a folder of Sigma rules has in it, such as mappings and test descriptions.
+void drop_foreign_documents(std::vector<YamlNode>& documents, Diagnostics& diagnostics) {
+  std::erase_if(documents, [](const YamlNode& node) {
+    return has_any_key(node, keys::list("extends", "logsources", "fields", "unlabelled")) &&
+           !has_any_key(node, keys::list("types", "rules"));
+  });
+  const auto is_foreign = [](const YamlNode& node) {
+    return !node.is_invalid() && !has_any_key(node, keys::kFile);
+  };
+  const auto first = std::ranges::find_if(documents, is_foreign);
+  if (first == documents.end()) return;
+  const SourcePosition position = first->position;
+  diagnostics.warning(
+      position, fmt::format("YAML that is neither weir's nor Sigma is left out: this document and {} more",
+                            std::erase_if(documents, is_foreign) - 1));
+}
+
 }  // namespace
+
+bool is_sigma_document(const YamlNode& document) {
+  if (has_any_key(document, keys::list("logsource", "detection", "correlation"))) return true;
+  // With a title, a misspelt body must give an error, and not be passed over.
+  return document.find("title") != nullptr &&
+         std::ranges::any_of(document.entries, [](const YamlEntry& entry) {
+           return entry.key.text == "filter" || !did_you_mean(entry.key.text, keys::kSigmaBodies).empty();
+         });
+}
+
+TimeDefinition load_time(const YamlNode& node, Diagnostics& diagnostics) {
+  TimeDefinition time;
+  std::string format;
+  std::string zone;
+  if (node.is_map()) {
+    const YamlMap map(node, "`time`", keys::kTime, diagnostics);
+    if (const YamlNode* field = map.require("field"))
+      time.path = load_name(*field, "`field`", diagnostics).value;
+    format = map.text("format").value_or("");
+    zone = map.text("zone").value_or("");
+    std::string_view suspect = "zone";
+    try {
+      time.format = TimeFormat({}, zone);
+      suspect = "format";
+      time.format = TimeFormat(format, zone);
+    } catch (const std::invalid_argument& error) {
+      diagnostics.error(map.position_of(suspect), error.what());
+    }
+  } else {
+    time.path = load_name(node, "`time`", diagnostics).value;
+  }
+  time.spelling = fmt::format("{}\n{}\n{}", time.path, format, zone);
+  return time;
+}
 
 std::vector<fs::path> list_rule_files(const std::vector<fs::path>& paths, Diagnostics& diagnostics) {
   std::vector<fs::path> files;
@@ -188,13 +220,14 @@ RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics) {
   RuleSetDefinition set;
   for (const std::string& path : source.rule_files) set.files.push_back(source.load_yaml(path, diagnostics));
   RuleSetLoader loader(set, source, diagnostics);
-  bool is_empty = true;
+  std::vector<YamlNode> own;
   for (const YamlFile& file : set.files) {
-    for (const YamlNode& document : file.documents()) {
-      loader.load_document(document);
-      is_empty = false;
-    }
+    for (const YamlNode& document : file.documents())
+      (is_sigma_document(document) ? set.sigma_documents : own).push_back(document);
   }
+  const bool is_empty = own.empty() && set.sigma_documents.empty();
+  if (!set.sigma_documents.empty()) drop_foreign_documents(own, diagnostics);
+  for (const YamlNode& document : own) loader.load_document(document);
   if (is_empty && diagnostics.error_count() == 0) {
     diagnostics.file_error(set.files.empty() ? "" : set.files.front().root().position.source->name(),
                            "the rule set is empty; a rule file needs `types` and `rules`");

@@ -14,7 +14,11 @@ std::vector<std::filesystem::path> list_rule_files(const std::vector<std::filesy
                                                    Diagnostics& diagnostics);
 
 /// Reads every document of its rule files, in order. Paths in a file are relative to its name. `tests` is
-/// skipped.
+/// skipped, and Sigma documents are only set aside.
 RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics);
+
+bool is_sigma_document(const YamlNode& document);
+/// The value of a `time` key.
+TimeDefinition load_time(const YamlNode& node, Diagnostics& diagnostics);
 
 }  // namespace weir

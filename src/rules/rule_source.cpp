@@ -53,6 +53,10 @@ YamlFile RuleSource::load_yaml(const std::filesystem::path& path, Diagnostics& d
   return YamlFile::load(path, diagnostics, {}, std::bind_front(&RuleSource::read, this));
 }
 
+YamlFile RuleSource::load_built_in(const std::string& name, std::string_view text, Diagnostics& diagnostics) {
+  return YamlFile::parse(contents_.try_emplace("built-in:" + name, text).first->second, name, diagnostics);
+}
+
 void RuleSource::add_text(const std::string& name, std::string text) {
   rule_files.push_back(name);
   contents_[name] = std::move(text);

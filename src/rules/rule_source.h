@@ -20,6 +20,8 @@ class RuleSource {
   /// As `read_whole_file`.
   std::string read(const std::filesystem::path& path, std::size_t max_bytes);
   YamlFile load_yaml(const std::filesystem::path& path, Diagnostics& diagnostics);
+  /// Parses text that is part of the program. It is stored too, as the next version may have another.
+  YamlFile load_built_in(const std::string& name, std::string_view text, Diagnostics& diagnostics);
   /// Adds a rule file that is on no disk.
   void add_text(const std::string& name, std::string text);
 

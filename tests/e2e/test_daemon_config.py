@@ -36,6 +36,7 @@ EVERY_SETTING = {
     "rules": ["rules.yaml"],
     "workers": 2,
     "log_format": "json",
+    "sigma_mapping": "flat",
     "state": "none",
     "metrics": {"listen": "[::1]:0", "allow": "::1"},
     "sources": {

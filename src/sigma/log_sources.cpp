@@ -1,0 +1,71 @@
+#include "sigma/log_sources.h"
+
+#include <fmt/core.h>
+
+#include "sigma/fault.h"
+#include "sigma/selection.h"
+#include "sigma/trees.h"
+
+namespace weir {
+
+SigmaLogSources::SigmaLogSources(const SigmaMapping& mapping, RuleSetDefinition& set,
+                                 Diagnostics& diagnostics)
+    : mapping_(mapping), set_(set) {
+  for (const TypeDefinition& type : set.types) type_names_.insert(type.name.value);
+  const SigmaFields fields(mapping, {});
+  const auto compile = [&](const YamlNode& selection) {
+    try {
+      if (selection.kind == YamlNode::Kind::boolean) return tree::boolean(is_written_true(selection));
+      return compile_selection(selection, {fields, set.vars});
+    } catch (const SigmaFault& fault) {
+      diagnostics.error(fault.position(), fault.what());
+      return tree::boolean(false);
+    }
+  };
+  for (const SigmaMapping::Entry& entry : mapping.entries) {
+    if (entry.where) tests_[entry.source] = compile(*entry.where);
+  }
+  if (mapping.unlabelled) unlabelled_ = compile(*mapping.unlabelled);
+}
+
+ExprPtr SigmaLogSources::test_for(const SigmaLogSource& source) const {
+  if (const auto exact = tests_.find(source); exact != tests_.end()) return exact->second;
+  if (source == SigmaLogSource{}) return tree::boolean(true);
+  if (!source.category.empty() && !source.service.empty()) {
+    const ExprPtr category = test_for({source.product, source.category, ""});
+    const ExprPtr service = test_for({source.product, "", source.service});
+    return category && service ? tree::all_of({category, service}) : nullptr;
+  }
+  // A source that names no product means that of any product.
+  std::vector<ExprPtr> tests;
+  for (const auto& [known, test] : tests_) {
+    if (SigmaLogSource{"", known.category, known.service} == source) tests.push_back(test);
+  }
+  return tests.empty() ? nullptr : tree::any_of(std::move(tests));
+}
+
+const SigmaLogSources::Found& SigmaLogSources::find(const SigmaLogSource& source,
+                                                    const SourcePosition& position) {
+  if (const auto known = found_.find(source); known != found_.end()) return known->second;
+  ExprPtr where = test_for(source);
+  if (unlabelled_) where = where ? tree::any_of({where, unlabelled_}) : unlabelled_;
+  const std::string type = add_type(source.name(), where ? where : tree::boolean(false), position);
+  return found_[source] = {type, where, SigmaFields(mapping_, source)};
+}
+
+std::string SigmaLogSources::add_type(const std::string& name, const ExprPtr& where,
+                                      const SourcePosition& position) {
+  TypeDefinition& type = set_.types.emplace_back();
+  type.name = {take_unique_name("sigma:" + name, type_names_), position};
+  if (where) type.where = tree::placed(where, position);
+  if (where && mapping_.time) type.time = mapping_.time->value;
+  return type.name.value;
+}
+
+std::string take_unique_name(const std::string& name, std::set<std::string>& taken) {
+  std::string unique = name;
+  for (int number = 2; !taken.insert(unique).second; ++number) unique = fmt::format("{} ({})", name, number);
+  return unique;
+}
+
+}  // namespace weir

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "sigma/fields.h"
+
+namespace weir {
+
+/// Gives each log source one type, which all of its rules share.
+class SigmaLogSources {
+ public:
+  struct Found {
+    std::string type;
+    ExprPtr where;  ///< Null if the mapping does not know the source. Then no object is of the type.
+    SigmaFields fields;
+  };
+
+  SigmaLogSources(const SigmaMapping& mapping, RuleSetDefinition& set, Diagnostics& diagnostics);
+
+  /// Adds the type on first use.
+  const Found& find(const SigmaLogSource& source, const SourcePosition& position);
+  /// Adds a type under `name`, or under a name like it if that is taken, and gives the name.
+  std::string add_type(const std::string& name, const ExprPtr& where, const SourcePosition& position);
+
+ private:
+  ExprPtr test_for(const SigmaLogSource& source) const;
+
+  const SigmaMapping& mapping_;
+  RuleSetDefinition& set_;
+  std::map<SigmaLogSource, ExprPtr> tests_;
+  ExprPtr unlabelled_;
+  std::map<SigmaLogSource, Found> found_;
+  std::set<std::string> type_names_;
+};
+
+/// Adds to `taken` and gives `name`, or else "name (2)", "name (3)" and so on.
+std::string take_unique_name(const std::string& name, std::set<std::string>& taken);
+
+}  // namespace weir
