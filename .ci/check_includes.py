@@ -9,6 +9,7 @@ from pathlib import Path
 LAYERS = [
     {"cli"},
     {"daemon"},
+    {"kafka"},
     {"sources", "sinks", "metrics", "store"},
     {"io"},
     {"pipeline"},

@@ -20,11 +20,11 @@ if(NOT WEIR_PROGRAM)
   return()
 endif()
 
-file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp io/*.cpp)
+file(GLOB daemon_sources CONFIGURE_DEPENDS daemon/*.cpp kafka/*.cpp sources/*.cpp sinks/*.cpp metrics/*.cpp store/*.cpp io/*.cpp)
 add_library(weir_daemon STATIC ${daemon_sources})
 target_compile_definitions(weir_daemon PUBLIC WEIR_VERSION="${PROJECT_VERSION}" PRIVATE BOOST_ASIO_NO_DEPRECATED)
 target_link_libraries(weir_daemon PUBLIC weir_engine weir_internals PRIVATE spdlog::spdlog PkgConfig::prometheus)
-target_link_libraries(weir_daemon PRIVATE CURL::libcurl OpenSSL::SSL ZLIB::ZLIB zstd::libzstd_shared)
+target_link_libraries(weir_daemon PRIVATE CURL::libcurl PkgConfig::rdkafka OpenSSL::SSL ZLIB::ZLIB zstd::libzstd_shared)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(weir ${cli_sources})

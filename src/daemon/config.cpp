@@ -7,6 +7,8 @@
 #include "compiler/checked_rules.h"
 #include "daemon/environment.h"
 #include "daemon/resources.h"
+#include "io/kafka_settings.h"
+#include "kafka/key_check.h"
 #include "rules/loader.h"
 #include "sigma/mapping.h"
 #include "sinks/stdout_sink.h"
@@ -14,8 +16,9 @@
 namespace weir {
 namespace {
 
-const std::vector<std::string_view> kConfigKeys{"rules", "workers", "state",  "metrics",    "sources",
-                                                "sinks", "rejects", "limits", "log_format", "sigma_mapping"};
+const std::vector<std::string_view> kConfigKeys{"rules",      "workers",       "state",   "metrics",
+                                                "sources",    "sinks",         "rejects", "limits",
+                                                "log_format", "sigma_mapping", "kafka"};
 
 /// Reports a key that is missing, or whose list or map is empty.
 void require_some(const Settings& top, std::string_view key, std::string_view example) {
@@ -83,12 +86,8 @@ void read_limits(const YamlNode& node, SettingsContext& context, Config& config)
 }
 
 Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
-  const std::size_t colon = rule.position.rfind(':');
-  return {.file = rule.position.substr(0, colon),
-          .line = std::stoi(rule.position.substr(colon + 1)),
-          .column = 1,
-          .message = fmt::format("rule '{}' sends to '{}', which is not a sink in the configuration{}",
-                                 rule.name, sink, suggestion(sink, known))};
+  return error_in_rule(rule, fmt::format("sends to '{}', which is not a sink in the configuration{}", sink,
+                                         suggestion(sink, known)));
 }
 
 }  // namespace
@@ -120,6 +119,8 @@ void read_config(const std::filesystem::path& path, Config& config) {
     config.log_format =
         static_cast<LogFormat>(read_choice(*node, "'log_format'", kLogFormats, diagnostics).value_or(0));
   }
+  if (const YamlNode* node = top.find("kafka"))
+    config.kafka = context.kafka = read_kafka_settings(*node, context);
   read_sources_and_sinks(top, context, config);
   config.engine.follows_wall = !context.has_idle_never;
   read_state_and_rejects(top, context, config);
@@ -140,12 +141,13 @@ Rules load_rules(Config& config) {
   std::vector<std::string> tables;
   for (const SourceConfig& source : config.sources) {
     if (source.table) tables.push_back(source.table->entity);
+    if (source.kafka && source.kafka->is_broadcast) tables.push_back(source.kafka->entity);
   }
   Rules rules = Rules::load(config.rule_paths, tables, config.sigma_mapping);
   std::vector<std::string_view> sinks(config.sinks.size());
   std::ranges::transform(config.sinks, sinks.begin(), &SinkConfig::name);
 
-  std::vector<Diagnostic> errors;
+  std::vector<Diagnostic> errors = check_kafka_keys(config.sources, rules);
   for (const Rule& rule : rules.checked().rules) {
     for (const std::vector<Action>* actions : {&rule.then, &rule.clear}) {
       for (const Action& action : *actions) {

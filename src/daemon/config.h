@@ -34,6 +34,7 @@ struct Config {
   std::optional<ListenOptions> metrics;
   LogFormat log_format = LogFormat::text;
   std::vector<Diagnostic> warnings;  ///< About the rules and the tables, from `load_rules`.
+  std::shared_ptr<const KafkaSettings> kafka;
   std::vector<SourceConfig> sources;
   std::vector<SinkConfig> sinks;
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.

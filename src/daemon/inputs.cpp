@@ -43,6 +43,7 @@ Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine)
   }
   for (const SourceConfig& source : sources) {
     if (source.table) continue;
+    if (source.kafka) throw std::runtime_error("this version checks a kafka source, but cannot run it");
     try {
       sources_.emplace(source.name, source.open(source.name, context_));
     } catch (const std::runtime_error& error) {

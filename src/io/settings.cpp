@@ -38,29 +38,17 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 
 }  // namespace
 
-void report_unsupported(const YamlNode& word, Diagnostics& diagnostics) {
-  diagnostics.error(word.position, fmt::format("'{}' is not supported by this version of weir", word.text));
-}
-
-SupportedEntries::SupportedEntries(const YamlNode& node, const std::vector<std::string_view>& unsupported,
-                                   Diagnostics& diagnostics)
-    : supported_(node) {
-  for (const YamlEntry& entry : node.entries) {
-    if (std::ranges::find(unsupported, entry.key.text) == unsupported.end()) {
-      supported_entries_.push_back(entry);
-    } else {
-      report_unsupported(entry.key, diagnostics);
-    }
-  }
-  supported_.entries = supported_entries_;
+Diagnostic place_of(const SourcePosition& position) {
+  Diagnostics diagnostics;
+  diagnostics.warning(position, "");
+  Diagnostic place = diagnostics.take_warnings().front();
+  place.severity = Diagnostic::Severity::error;
+  return place;
 }
 
 Settings::Settings(const YamlNode& node, std::string_view what, SettingsContext& context,
-                   const std::vector<std::string_view>& keys,
-                   const std::vector<std::string_view>& unsupported)
-    : SupportedEntries(node, unsupported, context.diagnostics),
-      YamlMap(supported_, what, keys, context.diagnostics),
-      context_(context) {}
+                   const std::vector<std::string_view>& keys)
+    : YamlMap(node, what, keys, context.diagnostics), context_(context) {}
 
 bool Settings::is(std::string_view key, std::string_view word) const {
   const YamlNode* value = find(key);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -11,6 +12,8 @@
 
 namespace weir {
 
+struct KafkaSettings;
+
 /// What the readers of one configuration file share.
 struct SettingsContext {
   std::filesystem::path folder;  ///< Paths are relative to this.
@@ -18,23 +21,17 @@ struct SettingsContext {
   /// The files that the settings read so far will write, as `Settings::output_path` gave them.
   std::vector<std::filesystem::path> outputs;
   bool has_idle_never = false;  ///< Whether any source read so far has that.
+  std::shared_ptr<const KafkaSettings> kafka;
 };
 
-/// A map without the keys that name a feature which weir lacks. Those are reported as such.
-class SupportedEntries {
- protected:
-  SupportedEntries(const YamlNode& node, const std::vector<std::string_view>& unsupported,
-                   Diagnostics& diagnostics);
-
-  std::vector<YamlEntry> supported_entries_;
-  YamlNode supported_;
-};
+/// An error at this place, for a message that is known only after the file is closed.
+Diagnostic place_of(const SourcePosition& position);
 
 /// One map of a configuration file. As in YamlMap, a wrong value is reported and gives nothing.
-class Settings : private SupportedEntries, public YamlMap {
+class Settings : public YamlMap {
  public:
   Settings(const YamlNode& node, std::string_view what, SettingsContext& context,
-           const std::vector<std::string_view>& keys, const std::vector<std::string_view>& unsupported = {});
+           const std::vector<std::string_view>& keys);
   Settings(const Settings&) = delete;
   Settings& operator=(const Settings&) = delete;
 
@@ -55,14 +52,12 @@ class Settings : private SupportedEntries, public YamlMap {
   SettingsContext& context_;
 };
 
-/// One `type` of source or sink. `read` is null for a type that weir lacks.
+/// One `type` of source or sink.
 template <typename Opener>
 struct SettingsKind {
   std::string_view type;
   Opener (*read)(const YamlNode&, SettingsContext&) = nullptr;
 };
-
-void report_unsupported(const YamlNode& word, Diagnostics& diagnostics);
 
 /// Has the kind that the map's `type` names read the map.
 template <typename Opener>
@@ -79,12 +74,8 @@ Opener read_kind(const YamlNode& node, std::string_view what, std::span<const Se
   }
   std::vector<std::string_view> types;
   for (const SettingsKind<Opener>& kind : kinds) {
-    if (kind.type == type->text) {
-      if (kind.read != nullptr) return kind.read(node, context);
-      report_unsupported(*type, context.diagnostics);
-      return {};
-    }
-    if (kind.read != nullptr) types.push_back(kind.type);
+    if (kind.type == type->text) return kind.read(node, context);
+    types.push_back(kind.type);
   }
   read_choice(*type, "'type'", types, context.diagnostics);
   return {};

@@ -5,6 +5,7 @@
 #include "sinks/alertmanager_sink.h"
 #include "sinks/file_sink.h"
 #include "sinks/http_sink.h"
+#include "sinks/kafka_sink.h"
 #include "sinks/stdout_sink.h"
 #include "sinks/tcp_sink.h"
 
@@ -17,7 +18,7 @@ SinkOpener read_sink(const YamlNode& node, SettingsContext& context) {
       {"tcp", read_tcp_sink},
       {"http", read_http_sink},
       {"alertmanager", read_alertmanager_sink},
-      {"kafka"},
+      {"kafka", read_kafka_sink},
   });
   return read_kind<SinkOpener>(node, "a sink", kKinds, context);
 }

@@ -48,12 +48,15 @@ class Sink {
   virtual void finish() {}
 };
 
+struct KafkaTarget;
+
 /// A sink whose settings have been checked.
 struct SinkOpener {
   /// Throws std::runtime_error with a message for the user.
   std::function<std::unique_ptr<Sink>()> open;
   /// It takes the lines of alert_lines.h in place of plain records.
   bool follows_matches = false;
+  std::shared_ptr<const KafkaTarget> kafka;  ///< Set for a `kafka` sink.
 };
 
 /// Checks one entry of `sinks`. Opens nothing.

@@ -20,6 +20,10 @@ SourceConfig as_table(const YamlNode& node, SettingsContext& context) {
   return {.table = read_table_options(node, context)};
 }
 
+SourceConfig as_topic(const YamlNode& node, SettingsContext& context) {
+  return {.kafka = read_kafka_source(node, context)};
+}
+
 }  // namespace
 
 SourceConfig read_source(const YamlEntry& entry, SettingsContext& context) {
@@ -28,7 +32,7 @@ SourceConfig read_source(const YamlEntry& entry, SettingsContext& context) {
       {"udp", as_listener<read_udp_source>},
       {"http", as_listener<read_http_source>},
       {"table", as_table},
-      {"kafka"},
+      {"kafka", as_topic},
   });
   SourceConfig source = read_kind<SourceConfig>(entry.value, "a source", kKinds, context);
   source.name = entry.key.text;
@@ -40,15 +44,19 @@ std::vector<std::string_view> stream_keys_and(std::vector<std::string_view> own)
   return own;
 }
 
-StreamOptions read_stream_options(const Settings& settings, std::string_view other_guards) {
-  StreamOptions options{.listen = read_listen_options(settings, other_guards),
-                        .unwrap = settings.text("unwrap").value_or("")};
-  SenderOptions& sender = options.sender;
+SenderOptions read_sender_options(const Settings& settings) {
+  SenderOptions sender;
   sender.reorder = settings.duration("reorder").value_or(sender.reorder);
   sender.idle = settings.is("idle", "never") ? kNever : settings.duration("idle").value_or(sender.idle);
   settings.context().has_idle_never |= sender.idle == kNever;
   sender.future = settings.duration("future").value_or(sender.future);
-  return options;
+  return sender;
+}
+
+StreamOptions read_stream_options(const Settings& settings, std::string_view other_guards) {
+  return {.listen = read_listen_options(settings, other_guards),
+          .sender = read_sender_options(settings),
+          .unwrap = settings.text("unwrap").value_or("")};
 }
 
 std::size_t read_max_connections(const Settings& settings) {

@@ -9,6 +9,7 @@
 #include "io/listen_options.h"
 #include "io/samples.h"
 #include "io/settings.h"
+#include "sources/kafka_source.h"
 #include "sources/table.h"
 #include "weir/engine.h"
 
@@ -43,11 +44,12 @@ class Source {
 /// Opens a source whose settings have been checked. Throws std::runtime_error with a message for the user.
 using SourceOpener = std::function<std::unique_ptr<Source>(const std::string& name, SourceContext&)>;
 
-/// One entry of `sources`: a listener or a table. If its settings were wrong, it may be neither.
+/// One entry of `sources`: a listener, a table or a topic. If its settings were wrong, it may be none.
 struct SourceConfig {
   std::string name;
   SourceOpener open;
   std::optional<TableOptions> table;
+  std::optional<KafkaSourceOptions> kafka;
 };
 
 /// Checks one entry of `sources`. Opens no socket.
@@ -59,6 +61,9 @@ struct StreamOptions {
   SenderOptions sender;  ///< Without its names.
   std::string unwrap;
 };
+
+/// Reads `reorder`, `idle` and `future`.
+SenderOptions read_sender_options(const Settings& settings);
 
 /// The keys that `read_stream_options` reads, and those of one kind of source.
 std::vector<std::string_view> stream_keys_and(std::vector<std::string_view> own);

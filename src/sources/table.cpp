@@ -146,9 +146,7 @@ std::optional<TableOptions> read_table_options(const YamlNode& node, SettingsCon
   const std::optional<std::string> entity = settings.text("entity");
   const std::string unwrap = settings.text("unwrap").value_or("");
   if (!entity) return std::nullopt;
-  Diagnostics place;
-  place.warning(entity_node->position, "");
-  return TableOptions{path.value_or(""), *entity, unwrap, place.take_warnings().front()};
+  return TableOptions{path.value_or(""), *entity, unwrap, place_of(entity_node->position)};
 }
 
 std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rules) {
@@ -162,7 +160,6 @@ std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rule
     }
   }
   Diagnostic error = table.entity_place;
-  error.severity = Diagnostic::Severity::error;
   error.message = "'entity' must name a type that has a 'key' and that no rule derives" +
                   suggestion(table.entity, entities);
   return {error};

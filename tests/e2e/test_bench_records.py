@@ -1,12 +1,6 @@
 """The benchmark's check of records must notice every kind of difference."""
 
-import sys
-from pathlib import Path
-
 import pytest
-
-sys.path.insert(0, str(Path(__file__).parents[2] / "bench"))
-
 from harness.context import Failure
 from harness.records import check_records
 

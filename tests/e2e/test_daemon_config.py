@@ -39,6 +39,16 @@ EVERY_SETTING = {
     "sigma_mapping": "flat",
     "state": "none",
     "metrics": {"listen": "[::1]:0", "allow": "::1"},
+    "kafka": {
+        "brokers": ["a.test:9092", "[::1]:9092"],
+        "tls": {"ca": "in/ca.pem", "cert": "in/client.pem", "key": "in/client.key"},
+        "sasl": {"mechanism": "PLAIN", "username": "u", "password": "p"},
+        "options": {"linger.ms": 1},
+        "group": "g",
+        "checkpoints": "c",
+        "commit": "1s",
+        "timeout": "1m",
+    },
     "sources": {
         "t": {"type": "tcp", **CONNECTED},
         "h": {
@@ -62,7 +72,22 @@ EVERY_SETTING = {
     "rejects": "rejects.jsonl",
     "limits": {"cascade": 10, "memory": "1GiB", "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
 }
-# Where each map of the schema is in EVERY_SETTING.
+TOPIC = {"type": "kafka", "topic": "t", "key": "id", "broadcast": False}
+# Kafka sources cannot go with listeners.
+EVERY_TOPIC = {
+    **EVERY_SETTING,
+    "sources": {
+        "k": {**TOPIC, "types": ["thing"], "start": "latest", "reorder": 0, "idle": "never", "future": 0},
+        "b": {**TOPIC, "topic": "b", "broadcast": True, "entity": "row"},
+    },
+    "sinks": {"k": {"type": "kafka", "topic": "out", "key": "data.n", "value": "data"}},
+}
+TOPIC_SECTIONS = {
+    "kafka_source": ["sources", "k"],
+    "kafka_broadcast": ["sources", "b"],
+    "kafka_sink": ["sinks", "k"],
+}
+# Where each map of the schema is in EVERY_SETTING or EVERY_TOPIC.
 SECTIONS = {
     "top": [],
     "metrics": ["metrics"],
@@ -77,6 +102,10 @@ SECTIONS = {
     "tcp_sink": ["sinks", "t"],
     "http_sink": ["sinks", "h"],
     "alertmanager_sink": ["sinks", "a"],
+    "kafka": ["kafka"],
+    "kafka_tls": ["kafka", "tls"],
+    "kafka_sasl": ["kafka", "sasl"],
+    **TOPIC_SECTIONS,
 }
 SOURCE = "sources: {a: {type: tcp, listen: 0}}"
 
@@ -97,8 +126,8 @@ def check(weir, certificates):
 
 
 def section(name):
-    """A copy of EVERY_SETTING, one map in it, and the schema of that map."""
-    config = part = copy.deepcopy(EVERY_SETTING)
+    """A copy of every setting, one map in it, and the schema of that map."""
+    config = part = copy.deepcopy(EVERY_TOPIC if name in TOPIC_SECTIONS else EVERY_SETTING)
     for key in SECTIONS[name]:
         part = part[key]
     return config, part, SCHEMA["$defs"].get(name, SCHEMA)
@@ -156,7 +185,7 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
         (f"{SOURCE}\nlimits: {{memory: 4KiB}}", "3:18", "must be a size"),
         (f"{SOURCE}\nlimits: {{rejects: 99999999999999GiB}}", "3:19", "must be a size"),
         (f"{SOURCE}\nmetrics: {{listen: '0.0.0.0:9464'}}", "3:19", "allow"),
-        (f"{SOURCE}\nsinks: {{a: {{type: kafka}}}}", "3:19", "'kafka' is not supported"),
+        (f"{SOURCE}\nsinks: {{a: {{type: kafka, topic: t}}}}", "3:19", "needs a top-level 'kafka'"),
         (f"{SOURCE}\nsinks: {{a: {{type: tcp, address: logs}}}}", "3:33", "a host and a port"),
         *(
             (f"{SOURCE}\nsinks: {{a: {{type: http,\n {setting}}}}}", place, message)
@@ -177,7 +206,7 @@ def test_the_schema_and_the_loader_agree_on_values(check, name):
         ("sources: {}", "2:1", "'sources' is empty"),
         ("sources: {a: {listen: 0}}", "2:14", "needs a 'type'"),
         ("sources: {a: {type: tcp, listen: 0, tls: {}}}", "2:42", "cert"),
-        ("sources: {a: {type: kafka}}", "2:21", "'kafka' is not supported"),
+        ("sources: {a: {type: kafka, topic: t}}", "2:21", "needs a top-level 'kafka'"),
         ("sources: {a: {type: http, listen: '0.0.0.0:80'}}", "2:35", "a 'token'"),
         ("sources: {a: {type: http, token: '', listen: 0}}", "2:34", "'token' must be"),
         ("sources: {a: {type: http, timeout: 0, listen: 0}}", "2:36", "above 0"),

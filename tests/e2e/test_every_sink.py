@@ -10,6 +10,7 @@ from running_daemon import numbered, numbers_of
 
 SCHEMA = json.loads((Path(__file__).resolve().parents[2] / "docs/schema/config.json").read_text())
 KINDS = [name.removesuffix("_sink") for name in SCHEMA["$defs"] if name.endswith("_sink")]
+KINDS.remove("kafka")  # It needs a broker, so tests/kafka has it.
 HEALTHY = {"type": "file", "path": "healthy.jsonl"}
 PAD = "x" * 20_000
 PAST_MEMORY = 1200  # Records with that padding.

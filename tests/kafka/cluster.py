@@ -1,0 +1,151 @@
+"""One test's topics on the broker, and the daemons that use them."""
+
+import json
+import time
+import uuid
+from types import SimpleNamespace
+
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
+from running_daemon import PATIENCE_SECONDS, RunningDaemon
+
+
+class Reader:
+    """Reads a topic from its start, and sees only what is committed."""
+
+    def __init__(self, settings, topic, partitions):
+        self.messages = []
+        self.partitions = partitions
+        self.at_end = set()
+        self.consumer = Consumer(
+            {
+                **settings,
+                "group.id": "reader",
+                "enable.auto.commit": False,
+                "enable.partition.eof": True,
+                "isolation.level": "read_committed",
+                "fetch.wait.max.ms": 50,
+            }
+        )
+        self.consumer.assign([TopicPartition(topic, i, OFFSET_BEGINNING) for i in range(partitions)])
+
+    def poll(self):
+        while messages := self.consumer.consume(10_000, 0.02):
+            for message in messages:
+                if not message.error():
+                    self.messages.append(message)
+                elif message.error().code() == KafkaError._PARTITION_EOF:
+                    self.at_end.add(message.partition())
+        return self.messages
+
+    def wait(self, is_done, what):
+        deadline = time.monotonic() + 2 * PATIENCE_SECONDS
+        while self.poll() is not None and not is_done():
+            assert time.monotonic() < deadline, f"waited in vain for {what}; {len(self.messages)} came"
+
+    def values(self):
+        return [json.loads(message.value()) for message in self.messages]
+
+    def wait_for(self, count):
+        self.wait(lambda: len(self.messages) >= count, f"{count} messages")
+        return self.values()
+
+
+class Cluster:
+    def __init__(self, broker, weir):
+        self.broker = broker
+        self.weir = weir
+        self.prefix = uuid.uuid4().hex[:8]
+        self.group = f"{self.prefix}-group"
+        self.settings = {
+            "bootstrap.servers": broker.address(),
+            "log_level": 0,
+            "reconnect.backoff.max.ms": 200,
+        }
+        self.admin = AdminClient(self.settings)
+        self.producer = Producer(
+            {**self.settings, "enable.idempotence": True, "partitioner": "murmur2_random"}
+        )
+        self.partitions = {}
+        self.daemons = []
+        self.readers = []
+
+    def topic(self, name, partitions=1, **config):
+        """Creates a topic, and gives its full name."""
+        name = f"{self.prefix}-{name}"
+        request = NewTopic(name, partitions, 1, config={key.replace("_", "."): config[key] for key in config})
+        self.admin.create_topics([request], operation_timeout=PATIENCE_SECONDS)[name].result()
+        self.partitions[name] = partitions
+        return name
+
+    def send(self, topic, objects, key=None, **options):
+        """Each object is a dict, or the bytes of a message."""
+        failures = []
+        self.producer.list_topics(topic, PATIENCE_SECONDS)
+        for count, item in enumerate(objects, 1):
+            value = json.dumps(item) if isinstance(item, dict) else item
+            own_key = str(item[key]) if key else None
+            self.producer.produce(
+                topic,
+                value,
+                own_key,
+                on_delivery=lambda error, _: error and failures.append(error),
+                **options,
+            )
+            if count % 50_000 == 0:
+                self.producer.flush()
+        assert self.producer.flush(2 * PATIENCE_SECONDS) == 0 and not failures
+
+    def reader(self, topic):
+        partitions = len(self.admin.list_topics(topic, PATIENCE_SECONDS).topics[topic].partitions)
+        self.readers.append(Reader(self.settings, topic, self.partitions.get(topic, partitions)))
+        return self.readers[-1]
+
+    def read_all(self, topic):
+        reader = self.reader(topic)
+        reader.wait(lambda: len(reader.at_end) == reader.partitions, "the end")
+        return reader
+
+    def committed(self, topic, group=None):
+        """The group's offsets, by partition."""
+        consumer = Consumer({**self.settings, "group.id": group or self.group})
+        try:
+            wanted = [TopicPartition(topic, i) for i in range(self.partitions[topic])]
+            return [max(0, found.offset) for found in consumer.committed(wanted, PATIENCE_SECONDS)]
+        finally:
+            consumer.close()
+
+    def start(self, rules, sources, sinks=None, kafka=None, ready=True, **settings):
+        """Starts a daemon in a new folder. Sources and sinks are of type kafka unless they say otherwise."""
+        folder = self.weir.folder / f"instance-{len(self.daemons)}"
+        folder.mkdir()
+        (folder / "rules.yaml").write_text(rules)
+        config = {
+            "rules": ["rules.yaml"],
+            "workers": 1,
+            "metrics": {"listen": 0},
+            "kafka": {
+                "brokers": self.broker.address(),
+                "group": self.group,
+                "timeout": "6s",
+                **(kafka or {}),
+            },
+            **settings,
+        }
+        for key, entries in {"sources": sources, "sinks": sinks}.items():
+            if entries:
+                config[key] = {name: {"type": "kafka", **entry} for name, entry in entries.items()}
+        (folder / "weir.yaml").write_text(json.dumps(config, indent=1))
+        daemon = RunningDaemon(SimpleNamespace(path=self.weir.path, folder=folder), ["weir.yaml"])
+        self.daemons.append(daemon)
+        daemon.wait_for(lambda: "metrics are at" in daemon.log())
+        if ready:
+            daemon.wait_for(lambda: daemon.request("/-/ready")[0] == 200)
+        return daemon
+
+    def close(self):
+        for reader in self.readers:
+            reader.consumer.close()
+        for daemon in self.daemons:
+            daemon.close()
+            print(f"--- {daemon.folder.name}\n{daemon.log()}")

@@ -1,0 +1,19 @@
+"""Fixtures for the tests that need a real broker. `./dev test kafka` runs them."""
+
+import pytest
+from cluster import Cluster
+from e2e.conftest import certificates, weir  # noqa: F401
+from harness.broker import Broker
+
+
+@pytest.fixture(scope="session")
+def broker(tmp_path_factory, certificates):  # noqa: F811
+    with Broker(tmp_path_factory.mktemp("broker"), certificates) as broker:
+        yield broker
+
+
+@pytest.fixture
+def kafka(broker, weir):  # noqa: F811
+    cluster = Cluster(broker, weir)
+    yield cluster
+    cluster.close()
