@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 
 #include "core/number.h"
@@ -92,11 +93,23 @@ NetworkSet::NetworkSet(const Value& networks) {
     if (ranges_.empty() || range.first > ranges_.back().last) ranges_.push_back(range);
     ranges_.back().last = std::max(ranges_.back().last, range.last);
   }
+
+  slice_bits_ = std::countl_zero(static_cast<std::uint32_t>(ranges_.size()));
+  std::uint32_t next = 0;
+  for (IpAddress start = kIpv4.first; start <= kIpv4.last + 1; start += IpAddress{1} << slice_bits_) {
+    while (next < ranges_.size() && ranges_[next].last < start) ++next;
+    slices_.push_back(next);
+  }
 }
 
 bool NetworkSet::contains(IpAddress address) const {
-  const auto after = std::ranges::upper_bound(ranges_, address, {}, &IpRange::first);
-  return after != ranges_.begin() && address <= after[-1].last;
+  std::span<const IpRange> near = ranges_;
+  if (covers(kIpv4, address)) {
+    const std::size_t slice = static_cast<std::size_t>(address - kIpv4.first) >> slice_bits_;
+    near = near.first(std::min<std::size_t>(slices_[slice + 1] + 1, near.size())).subspan(slices_[slice]);
+  }
+  const auto found = std::ranges::lower_bound(near, address, {}, &IpRange::last);
+  return found != near.end() && address >= found->first;
 }
 
 bool NetworkSet::matches(std::string_view text) const {

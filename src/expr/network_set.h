@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -37,6 +38,10 @@ class NetworkSet {
 
  private:
   std::vector<IpRange> ranges_;
+  /// IPv4 is cut into about as many equal slices as there are ranges. For each, and for the end, the first
+  /// range that does not end before it. A search of all of a long list would miss the cache at every step.
+  std::vector<std::uint32_t> slices_;
+  unsigned slice_bits_ = 0;
 };
 
 }  // namespace weir

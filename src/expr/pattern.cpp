@@ -54,37 +54,65 @@ std::unique_ptr<const RE2> compile_regex(std::string_view pattern) {
                                           advice_on(pattern, regex->error_code())));
 }
 
+Regex::Regex(std::unique_ptr<const RE2> valid) : usual_(std::move(valid)) {
+  constexpr int kLargestProgram = 200;
+  if (usual_->ProgramSize() > kLargestProgram || !can_be_joined(usual_->pattern())) return;
+  // RE2 backtracks only from a fixed start, and only if it is asked for a group.
+  auto backtracking = try_regex(fmt::format(R"(\C*?({}))", usual_->pattern()));
+  if (!backtracking->ok()) return;
+  backtracking_ = std::move(backtracking);
+  pattern_ = usual_->pattern();
+  usual_.reset();
+}
+
+Regex::~Regex() = default;
+
+bool Regex::is_in(std::string_view text) const {
+  constexpr int kMostBacktracked = 16;
+  constexpr std::size_t kLongestBacktracked = 512;
+  const re2::StringPiece piece(text.data(), text.size());
+  if (backtracking_) {
+    if (text.size() <= kLongestBacktracked && tries_.load(std::memory_order_relaxed) < kMostBacktracked) {
+      tries_.fetch_add(1, std::memory_order_relaxed);
+      std::array<re2::StringPiece, 2> groups;
+      return backtracking_->Match(piece, 0, text.size(), RE2::ANCHOR_START, groups.data(), groups.size());
+    }
+    std::call_once(made_, [&] { usual_ = try_regex(pattern_); });
+  }
+  return usual_->Match(piece, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
+}
+
 RegexSet::RegexSet(const Value& patterns) : RegexSet(copies_of(literals_of(patterns))) {}
 
 RegexSet::RegexSet(const std::vector<std::string>& patterns) {
   std::vector<std::unique_ptr<const RE2>> joined;
   std::string alternation;
+  std::vector<std::unique_ptr<const RE2>> all;
   const auto finish_alternation = [&] {
     std::unique_ptr<const RE2> whole = joined.size() > 1 ? try_regex(alternation) : nullptr;
     if (whole && whole->ok()) {
-      regexes_.push_back(std::move(whole));
+      all.push_back(std::move(whole));
     } else {
-      std::ranges::move(joined, std::back_inserter(regexes_));
+      std::ranges::move(joined, std::back_inserter(all));
     }
     joined.clear();
     alternation.clear();
   };
   for (const std::string& pattern : patterns) {
     const bool joins = can_be_joined(pattern);
-    (joins ? joined : regexes_).push_back(compile_regex(pattern));
+    (joins ? joined : all).push_back(compile_regex(pattern));
     if (joins) alternation.append(alternation.empty() ? "(?:" : "|(?:").append(pattern).append(")");
     if (alternation.size() >= kAlternationBytes) finish_alternation();
   }
   finish_alternation();
+  for (auto& regex : all) regexes_.push_back(std::make_unique<const Regex>(std::move(regex)));
 }
 
 RegexSet::RegexSet(RegexSet&&) noexcept = default;
 RegexSet::~RegexSet() = default;
 
 bool RegexSet::matches(std::string_view text) const {
-  return std::ranges::any_of(regexes_, [&](const auto& regex) {
-    return regex->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
-  });
+  return std::ranges::any_of(regexes_, [&](const auto& regex) { return regex->is_in(text); });
 }
 
 struct GlobSet::ByShape {

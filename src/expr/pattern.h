@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +23,26 @@ std::string glob_to_regex(std::string_view glob);
 /// UTF-8, case-sensitive and silent. Throws std::invalid_argument with a message for the user.
 std::unique_ptr<const re2::RE2> compile_regex(std::string_view pattern);
 
+/// One pattern, to be sought anywhere in a text. Thread-safe.
+///
+/// RE2 builds an automaton as it goes, which costs some 15 µs and 6 kB before it pays. Of thousands of
+/// patterns behind their literals most are seldom tried, so each starts out with RE2's bounded backtracking
+/// instead.
+class Regex {
+ public:
+  explicit Regex(std::unique_ptr<const re2::RE2> valid);
+  ~Regex();
+
+  bool is_in(std::string_view text) const;
+
+ private:
+  mutable std::unique_ptr<const re2::RE2> usual_;
+  std::unique_ptr<const re2::RE2> backtracking_;  ///< If it is set, `usual_` is made on demand.
+  std::string pattern_;
+  mutable std::once_flag made_;
+  mutable std::atomic<int> tries_ = 0;
+};
+
 /// The second argument of `matches`, which holds if a pattern is found anywhere in the text.
 class RegexSet {
  public:
@@ -33,7 +55,7 @@ class RegexSet {
   bool matches(std::string_view text) const;
 
  private:
-  std::vector<std::unique_ptr<const re2::RE2>> regexes_;
+  std::vector<std::unique_ptr<const Regex>> regexes_;
 };
 
 /// The second argument of `glob`. Globs that are a plain prefix, suffix or part need no regex.

@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <bit>
 
+#include "core/byte_mask.h"
 #include "core/json.h"
 
 namespace weir {
@@ -20,6 +22,27 @@ constexpr auto kEscapes = [] {
 
 bool is_unicode_escape(const char* escape) {
   return escape[1] == 'u' && std::all_of(escape + 2, escape + 6, absl::ascii_isxdigit);
+}
+
+constexpr std::size_t kWindowBytes = 64;
+
+/// A bit for each backslash among the first `size` bytes, or the first kWindowBytes.
+std::uint64_t backslashes_in(const char* window, std::size_t size) {
+  std::uint64_t mask = 0;
+  for (std::size_t i = 0; i < kWindowBytes; i += kMaskedBytes)
+    mask |= std::uint64_t{byte_mask(window + i, '\\')} << i;
+  return size < kWindowBytes ? mask & ((1ULL << size) - 1) : mask;
+}
+
+constexpr std::size_t kCopiedAtOnce = 32;
+
+/// As std::copy, but may read and write kCopiedAtOnce bytes whatever the size, which saves a call.
+char* copy_run(const char* first, const char* last, char* out) {
+  std::memcpy(out, first, kCopiedAtOnce);
+  const auto size = static_cast<std::size_t>(last - first);
+  if (size > kCopiedAtOnce) [[unlikely]]
+    std::memcpy(out, first, size);
+  return out + size;
 }
 
 Value list_in(Arena& arena, std::span<const Value> items) {
@@ -76,31 +99,43 @@ JsonToken JsonScanner::read_collection(JsonToken token, std::size_t depth, Value
   return next;
 }
 
-JsonToken JsonScanner::read_odd_string(JsonToken token, Value* value) {
-  std::size_t from = *token + 1;
-  const std::size_t end = text_.rfind('"', token[1] - 1);
-  char* const decoded = value != nullptr ? arena_.allocate<char>(end - from) : nullptr;
+template <bool kKeep>
+JsonToken JsonScanner::read_odd_string(JsonToken token, Value& value) {
+  const char* from = at(token) + 1;
+  const char* const end = &text_[text_.rfind('"', token[1] - 1)];
+  char* const decoded = kKeep ? arena_.allocate<char>(end - from + kCopiedAtOnce) : nullptr;
   char* next = decoded;
   bool has_unicode = false;
-  for (; backslash_ < end; find_backslash(from)) {
-    const char* const escape = &text_[backslash_];
-    const char meaning = kEscapes[static_cast<unsigned char>(escape[1])];
-    if (meaning == 0) {
-      if (!is_unicode_escape(escape)) return nullptr;
-      has_unicode = true;
+  const char* window = text_.data() + std::min(backslash_, text_.size());
+  for (; window < end; window = std::max(window + kWindowBytes, from)) {
+    for (std::uint64_t mask = backslashes_in(window, end - window); mask != 0;) {
+      const int place = std::countr_zero(mask);
+      mask &= ~(3ULL << place);
+      const char* const escape = window + place;
+      const char meaning = kEscapes[static_cast<unsigned char>(escape[1])];
+      if (meaning == 0) [[unlikely]] {
+        if (!is_unicode_escape(escape)) return nullptr;
+        has_unicode = true;
+      }
+      if (kKeep) {
+        next = copy_run(from, escape, next);
+        *next++ = meaning;
+      }
+      from = escape + 2;
     }
-    if (value != nullptr) {
-      next = std::copy(&text_[from], escape, next);
-      *next++ = meaning;
-    }
-    passed_backslash_ = backslash_;
-    from = backslash_ + 2;
   }
-  if (value == nullptr) return token + 1;
-  if (has_unicode) return read_in_full(token, *value);
-  *value = Value::of_text({decoded, std::copy(&text_[from], &text_[end], next)});
+  if (backslash_ < token[1]) {
+    passed_backslash_ = token[1];
+    find_backslash(token[1]);
+  }
+  if (!kKeep) return token + 1;
+  if (has_unicode) return read_in_full(token, value);
+  value = Value::of_padded_text({decoded, copy_run(from, end, next)});
   return token + 1;
 }
+
+template JsonToken JsonScanner::read_odd_string<true>(JsonToken, Value&);
+template JsonToken JsonScanner::read_odd_string<false>(JsonToken, Value&);
 
 JsonToken JsonScanner::read_in_full(JsonToken token, Value& value) {
   const std::optional<Value> parsed = parse_json({at(token), at(token + 1)}, arena_);

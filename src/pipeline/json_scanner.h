@@ -24,7 +24,7 @@ class JsonScanner {
   /// Takes values that need memory. The others point into the text.
   Arena& arena() { return arena_; }
 
-  /// 16 readable bytes follow the text.
+  /// 64 readable bytes follow the text.
   void start_text(std::string_view text) {
     text_ = text;
     find_backslash(0);
@@ -61,7 +61,7 @@ class JsonScanner {
   template <bool kKeep>
   [[gnu::always_inline]] JsonToken read_string(JsonToken token, Value& value) {
     if (kKeep ? !is_plain_string(token) : token[1] > backslash_) [[unlikely]]
-      return read_odd_string(token, kKeep ? &value : nullptr);
+      return read_odd_string<kKeep>(token, value);
     if (kKeep) value = Value::of_padded_text({at(token) + 1, token[1] - token[0] - 2});
     return token + 1;
   }
@@ -105,7 +105,8 @@ class JsonScanner {
   JsonToken read_other(JsonToken token, std::size_t depth, Value& value);
   template <bool kKeep>
   JsonToken read_collection(JsonToken token, std::size_t depth, Value& value);
-  JsonToken read_odd_string(JsonToken token, Value* value);
+  template <bool kKeep>
+  JsonToken read_odd_string(JsonToken token, Value& value);
   JsonToken read_in_full(JsonToken token, Value& value);
 
   void find_backslash(std::size_t from) { backslash_ = text_.find('\\', from); }
@@ -113,7 +114,7 @@ class JsonScanner {
   std::string_view text_;
   std::size_t line_end_ = 0;
   std::size_t backslash_ = 0;         ///< The first that has not been read.
-  std::size_t passed_backslash_ = 0;  ///< The last that has.
+  std::size_t passed_backslash_ = 0;  ///< A place after the last that has.
   std::vector<Value> items_;          ///< What the open lists and objects hold so far.
   Arena arena_;
 };

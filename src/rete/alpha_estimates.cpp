@@ -13,6 +13,7 @@ using Kind = AlphaTest::Kind;
 /// A longer list stays in its one shared set, rather than be copied into an index.
 constexpr std::size_t kMostIndexedKeys = 4096;
 constexpr double kLikely = 0.9;
+constexpr double kEven = 0.5;
 
 double chance_of_text(std::string_view text) {
   constexpr double kChanceOfByte = 0.5;
@@ -31,13 +32,17 @@ double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& su
       for (const std::uint32_t literal : test.literals)
         sum += chance_of_text(subjects[test.subject].substrings.literal(literal).text);
       return sum;
+    case Kind::fragment:
+      for (std::uint32_t i = 0; i < test.fragments->size(); ++i)
+        sum += chance_of_text(test.fragments->literal(i).text);
+      return sum;
     case Kind::prefix:
     case Kind::suffix:
       for (const Value& affix : one_or_many(**test.constant)) sum += 2 * chance_of_text(affix.text());
       return sum;
     default:
       const Value& constant = **test.constant;
-      if (constant.is_null() || constant.kind() == Value::Kind::boolean) return 0.5;
+      if (constant.is_null() || constant.kind() == Value::Kind::boolean) return kEven;
       return kChanceOfKey * std::sqrt(AlphaIndex::key_count(test));
   }
 }
@@ -48,13 +53,21 @@ AlphaEstimate estimate_atom(TestId id, const AlphaTests& all) {
   const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
   const double cost = is_plain ? 1 : test.kind == Kind::prefix || test.kind == Kind::suffix ? 2 : 6;
   if (AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
-  return {chance, cost, {id}, chance, test.kind != Kind::range};
+  AlphaEstimate atom{chance, cost, {id}, chance, test.kind != Kind::range};
+  const bool is_equality = AlphaIndex::family(test.kind) == Kind::equal;
+  atom.is_weak = test.kind == Kind::range || test.kind == Kind::fragment ||
+                 (test.kind == Kind::equal && chance >= kEven);
+  atom.is_gate = is_equality && !atom.is_weak && all.subjects[test.subject].slot != AlphaSubject::kComputed;
+  return atom;
 }
 
 AlphaEstimate estimate_all_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
-  AlphaEstimate all;
+  AlphaEstimate all{
+      .is_weak = true, .is_gate = true, .has_conjunction = has_conjunction(test.parts, earlier)};
   for (const TestId id : test.parts) {
     const AlphaEstimate& part = earlier[id];
+    all.is_weak &= part.cover.empty() || part.is_weak;
+    all.is_gate &= part.is_gate;
     all.cost += all.chance * part.cost;
     all.chance *= part.chance;
     if (!part.cover.empty() && part.cover_chance < all.cover_chance) {
@@ -66,7 +79,7 @@ AlphaEstimate estimate_all_of(const AlphaTest& test, const std::vector<AlphaEsti
 }
 
 AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
-  AlphaEstimate any{0, 1, {}, 0, true};
+  AlphaEstimate any{.chance = 0, .cover_chance = 0, .cover_is_exact = true, .is_gate = true};
   bool covered = true;
   for (const TestId id : test.parts) {
     const AlphaEstimate& part = earlier[id];
@@ -75,12 +88,20 @@ AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEsti
     any.cover_chance = std::min(any.cover_chance + part.cover_chance, kLikely);
     any.cover.insert(any.cover.end(), part.cover.begin(), part.cover.end());
     any.cover_is_exact = any.cover_is_exact && part.cover_is_exact;
+    any.is_weak |= part.is_weak;
+    any.is_gate &= part.is_gate;
+    any.has_conjunction |= part.has_conjunction;
     covered = covered && !part.cover.empty();
   }
   return covered ? any : AlphaEstimate{any.chance, any.cost};
 }
 
 }  // namespace
+
+bool has_conjunction(std::span<const TestId> parts, std::span<const AlphaEstimate> estimates) {
+  return std::ranges::count_if(parts, [&](TestId id) { return estimates[id].is_telling(); }) > 1 ||
+         std::ranges::any_of(parts, [&](TestId id) { return estimates[id].has_conjunction; });
+}
 
 std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all) {
   constexpr double kCostOfUnknown = 20;
@@ -96,7 +117,7 @@ std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all) {
     } else if (test.kind == Kind::negation) {
       estimates.push_back({kLikely, estimates[test.parts[0]].cost});
     } else {
-      estimates.push_back({0.5, kCostOfUnknown});
+      estimates.push_back({kEven, kCostOfUnknown});
     }
   }
   return estimates;

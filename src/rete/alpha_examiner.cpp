@@ -5,7 +5,10 @@
 namespace weir {
 
 AlphaExaminer::AlphaExaminer(const AlphaTests& tests)
-    : tests_(tests), values_(tests.subjects.size()), verdicts_(tests.tests.size()) {
+    : tests_(tests),
+      values_(tests.subjects.size()),
+      verdicts_(tests.tests.size()),
+      fragments_(tests.fragments) {
   for (const AlphaSubject& subject : tests.subjects)
     substrings_.push_back({MarkSet(subject.substrings.size())});
 }
@@ -37,6 +40,12 @@ const MarkSet& AlphaExaminer::substrings(std::uint32_t subject) {
   });
 }
 
+const MarkSet& AlphaExaminer::fragments(const SubstringFinder& finder, const Value& subject) {
+  fragments_.clear();
+  for_each_text(subject, [&](std::string_view text) { finder.find(text, fragments_); });
+  return fragments_;
+}
+
 bool AlphaExaminer::holds(TestId id) {
   return recall(verdicts_[id], [&](bool& verdict) { verdict = decide(tests_.tests[id]); });
 }
@@ -54,6 +63,8 @@ bool AlphaExaminer::decide(const AlphaTest& test) {
       return test.evaluator.holds(*context_);
     case AlphaTest::Kind::substring:
       return has_literal(test);
+    case AlphaTest::Kind::fragment:
+      return !fragments(*test.fragments, value(test.subject)).marked().empty();
     default:
       return compare(test);
   }

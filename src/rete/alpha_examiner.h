@@ -24,6 +24,8 @@ class AlphaExaminer {
   const Value& value(std::uint32_t subject);
   /// The subject's literals that occur in it.
   const MarkSet& substrings(std::uint32_t subject);
+  /// The finder's literals that occur in a value. Valid until the next call.
+  const MarkSet& fragments(const SubstringFinder& finder, const Value& subject);
   bool holds(TestId id);
 
   /// Visits what a test on text would look at.
@@ -57,6 +59,7 @@ class AlphaExaminer {
   std::vector<Remembered<Value>> values_;
   std::vector<Remembered<MarkSet>> substrings_;
   std::vector<Remembered<bool>> verdicts_;
+  MarkSet fragments_;
 };
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <algorithm>
+#include <map>
 
 #include "core/equality.h"
 #include "core/json.h"
@@ -215,6 +216,32 @@ class SubstringIndex final : public AlphaIndex {
   TargetMap<std::uint32_t> literals_;
 };
 
+class FragmentIndex final : public AlphaIndex {
+ public:
+  explicit FragmentIndex(Entries entries) {
+    std::vector<SearchLiteral> literals;
+    std::map<std::pair<std::string_view, bool>, std::uint32_t> indexes;
+    for (const auto& [test, target] : entries) {
+      for (std::uint32_t i = 0; i < test->fragments->size(); ++i) {
+        const SearchLiteral& literal = test->fragments->literal(i);
+        const auto [entry, is_new] = indexes.try_emplace({literal.text, literal.caseless}, literals.size());
+        if (is_new) literals.push_back(literal);
+        literals_.add(entry->second, target);
+      }
+    }
+    finder_ = SubstringFinder(std::move(literals));
+  }
+
+  void find(const Value& subject, AlphaExaminer& examiner, MarkSet& targets) const override {
+    for (const std::uint32_t literal : examiner.fragments(finder_, subject).marked())
+      literals_.find(literal, targets);
+  }
+
+ private:
+  SubstringFinder finder_;
+  TargetMap<std::uint32_t> literals_;
+};
+
 }  // namespace
 
 std::string_view AlphaIndex::method(Kind kind) {
@@ -229,6 +256,8 @@ std::string_view AlphaIndex::method(Kind kind) {
       return "suffix of";
     case Kind::substring:
       return "substring of";
+    case Kind::fragment:
+      return "short substring of";
     case Kind::network:
       return "network of";
     case Kind::domain:
@@ -240,6 +269,7 @@ std::string_view AlphaIndex::method(Kind kind) {
 
 std::size_t AlphaIndex::key_count(const AlphaTest& test) {
   if (test.kind == Kind::substring) return test.literals.size();
+  if (test.kind == Kind::fragment) return test.fragments->size();
   if (test.kind == Kind::equal || test.kind == Kind::holder || test.kind == Kind::range) return 1;
   return one_or_many(**test.constant).size();
 }
@@ -255,6 +285,8 @@ std::unique_ptr<const AlphaIndex> AlphaIndex::make(Entries entries) {
       return std::make_unique<AffixIndex>(entries);
     case Kind::substring:
       return std::make_unique<SubstringIndex>(entries);
+    case Kind::fragment:
+      return std::make_unique<FragmentIndex>(entries);
     case Kind::network:
       return std::make_unique<NetworkIndex>(entries);
     case Kind::domain:

@@ -175,10 +175,9 @@ class RegexLiteralReader {
 }  // namespace
 
 std::vector<LiteralChoice> required_literals(std::string_view regex) {
-  // A single byte rules out too little to be worth a look, and so does a choice beyond the best few.
+  // A choice beyond the best few rules out too little to be worth a look.
   constexpr std::size_t kMostChoices = 4;
   Choices choices = RegexLiteralReader(regex).read();
-  std::erase_if(choices, [](const LiteralChoice& choice) { return shortest_literal(choice) < 2; });
   std::ranges::sort(choices, std::greater(), shortest_literal);
   if (choices.size() > kMostChoices) choices.resize(kMostChoices);
   return choices;

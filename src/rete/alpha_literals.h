@@ -11,6 +11,8 @@ struct SearchLiteral {
   std::string text;
   /// Then it is ASCII, and is found in any case, as RE2 folds it.
   bool caseless = false;
+
+  bool is_short() const { return text.size() < 4; }
 };
 
 /// Literals of which at least one is needed.

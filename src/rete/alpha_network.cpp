@@ -27,6 +27,7 @@ struct AlphaNetwork::Matcher::State {
       : nodes(network),
         examiner(network.tests),
         blocks(network.program.steps.size()),
+        sieve(network.program.sieve),
         suspects(network.as_written.size()) {}
 
   /// Runs `work`, which is part of a step, and notes whose errors any that come up may be.
@@ -73,12 +74,19 @@ struct AlphaNetwork::Matcher::State {
                                                 : value.text().ends_with(step.constant.text());
   }
 
-  void consult_index(const AlphaStep& step, const Value* fact) {
+  void consult_index(const AlphaStep& step, const Value* fact, MarkSet& targets) {
     watch(step, [&] {
       const Value& subject =
           step.slot == AlphaSubject::kComputed ? examiner.value(step.subject) : fact[step.slot];
-      nodes.program.indexes[step.id]->find(subject, examiner, blocks);
+      nodes.program.indexes[step.id]->find(subject, examiner, targets);
     });
+  }
+
+  /// Gives the step after the sieve's.
+  [[gnu::noinline]] const AlphaStep* sift(const AlphaStep* step, const Value* fact) {
+    for (; step->action == AlphaStep::Do::gather; ++step) consult_index(*step, fact, sieve.found);
+    nodes.program.sieve.sift(sieve, blocks);
+    return step + 1;
   }
 
   [[gnu::always_inline]] void run(const Value* fact, std::vector<std::uint32_t>& passed) {
@@ -105,11 +113,13 @@ struct AlphaNetwork::Matcher::State {
       } else if (step->action == Do::pass) [[likely]] {
         passed.push_back(step++->id);
       } else if (step->action == Do::search) [[likely]] {
-        consult_index(*step++, fact);
+        consult_index(*step++, fact, blocks);
       } else if (step->action == Do::bounds) {
         go_on(may_be_in_bounds(*step, fact[step->slot]));
       } else if (step->action == Do::range) {
         go_on(is_in_range(*step, fact[step->slot]));
+      } else if (step->action == Do::gather) {
+        step = sift(step, fact);
       } else {
         go_on(step->action == Do::test ? examine(*step) : has_affix(*step, fact[step->slot]));
       }
@@ -133,6 +143,7 @@ struct AlphaNetwork::Matcher::State {
   const Nodes& nodes;
   AlphaExaminer examiner;
   MarkSet blocks;  ///< Those that indexes have led to.
+  AlphaSieve::State sieve;
   MarkSet suspects;
 };
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <set>
+#include <tuple>
 
 #include "rete/alpha_estimates.h"
 
@@ -20,6 +22,8 @@ constexpr std::size_t kFewKeys = 16;
 constexpr std::uint32_t kMostCopies = 4;
 /// Deeper than this, each filter has its remaining tests to itself.
 constexpr int kMostSplits = 24;
+/// So many filters that join tests on text are worth a sieve.
+constexpr std::ptrdiff_t kFewestSifted = 4;
 // In the units of AlphaEstimate::cost.
 constexpr double kCostOfEntering = 10;
 constexpr double kCostOfRest = 20;  ///< Of all that lies below a node, were it all tried.
@@ -93,7 +97,7 @@ class AlphaPlanner {
   }
 
   /// Each filter goes on by the test that costs least for each of the filters that would share in it.
-  std::map<TestId, Filters> split(const Filters& filters) {
+  std::map<TestId, Filters> split(const Filters& filters, bool gates_first) {
     absl::flat_hash_map<TestId, double> users;
     for (const std::uint32_t filter : filters) {
       for (const TestId id : untried_[filter]) ++users[id];
@@ -128,7 +132,14 @@ class AlphaPlanner {
     std::map<TestId, Filters> branches;
     for (const std::uint32_t filter : filters) {
       std::vector<TestId>& untried = untried_[filter];
-      const auto best = std::ranges::min_element(untried, {}, [&](TestId id) { return costs[id]; });
+      const bool has_telling =
+          std::ranges::any_of(untried, [&](TestId id) { return estimates_[id].is_telling(); });
+      const auto best = std::ranges::min_element(untried, {}, [&](TestId id) {
+        const AlphaEstimate& estimate = estimates_[id];
+        // However many share a search for a fragment, it would spare them little.
+        return std::tuple(gates_first && !estimate.is_gate,
+                          has_telling && estimate.is_weak && estimate.cost > 1, costs[id]);
+      });
       branches[*best].push_back(filter);
       untried.erase(best);
     }
@@ -142,13 +153,42 @@ class AlphaPlanner {
       add_chain(filter, block);
       return true;
     });
+    const auto joins = [&](std::uint32_t filter) { return has_conjunction(untried_[filter], estimates_); };
+    const bool wants_sieve = std::ranges::count_if(filters, joins) >= kFewestSifted;
+    if (wants_sieve) add_sieve(filters, block);
     const std::size_t start = block.size();
     const std::optional<AlphaStep> bounds = common_bounds(filters);
-    const std::map<TestId, Filters> branches = split(filters);
+    const std::map<TestId, Filters> branches = split(filters, wants_sieve);
     const bool has_bounds = branches.size() > 1 && bounds;
     if (has_bounds) block.push_back(*bounds);
     add_branches(branches, block, splits);
     if (has_bounds) block[start].size = static_cast<std::uint32_t>(block.size() - start);
+  }
+
+  /// Takes the filters that it can find, but for those that a gate still spares most facts.
+  void add_sieve(Filters& filters, Block& block) {
+    AlphaSieve::Inputs inputs;
+    std::map<Family, Search> searches;
+    std::erase_if(filters, [&](std::uint32_t filter) {
+      std::vector<TestId>& untried = untried_[filter];
+      if (std::ranges::any_of(untried, [&](TestId id) { return estimates_[id].is_gate; }) ||
+          std::ranges::all_of(untried, [&](TestId id) { return estimates_[id].cover.empty(); })) {
+        return false;
+      }
+      const AlphaSieve::Added added = program_.sieve.add(untried, tests_, estimates_, inputs);
+      std::set<Family> used;
+      for (const TestId atom : added.atoms) used.insert(family(atom));
+      note_search(used, " with ", {filter}, searches);
+      Block chain;
+      add_chain(filter, chain);
+      program_.sieve.lead(added.term, finish(chain));
+      return true;
+    });
+    if (inputs.empty()) return;
+    for (const auto& [atom, input] : inputs)
+      searches[family(atom)].entries.push_back({&tests_.tests[atom], input});
+    add_searches(Do::gather, searches, block);
+    block.push_back({.action = Do::sift});
   }
 
   /// If every filter has a range on the same field, one step that spans them all.
@@ -189,8 +229,12 @@ class AlphaPlanner {
         add_tested_branch(id, members, block, splits + 1);
       }
     }
+    add_searches(Do::search, searches, block);
+  }
+
+  void add_searches(Do action, std::map<Family, Search>& searches, Block& block) {
     for (auto& [one, search] : searches) {
-      block.push_back({.action = Do::search,
+      block.push_back({.action = action,
                        .id = static_cast<std::uint32_t>(program_.indexes.size()),
                        .slot = tests_.subjects[one.first].slot,
                        .subject = one.first,
@@ -216,10 +260,12 @@ class AlphaPlanner {
     block[start].size = static_cast<std::uint32_t>(block.size() - start);
   }
 
-  void add_indexed_branch(TestId id, const Filters& filters, std::map<Family, Search>& searches, int splits) {
+  /// Notes that these filters are found through these families' indexes.
+  void note_search(const auto& used, std::string_view separator, const Filters& filters,
+                   std::map<Family, Search>& searches) {
     std::string description;
-    for (const Family& one : families(id)) {
-      if (!description.empty()) description += " or ";
+    for (const Family& one : used) {
+      if (!description.empty()) description += separator;
       description.append(AlphaIndex::method(one.second)).append(" ").append(tests_.subjects[one.first].name);
       std::ranges::copy(filters, std::back_inserter(searches[one].filters));
     }
@@ -227,7 +273,10 @@ class AlphaPlanner {
       std::string& so_far = program_.descriptions[filter];
       so_far.append(so_far.empty() ? "" : ", ").append(description);
     }
+  }
 
+  void add_indexed_branch(TestId id, const Filters& filters, std::map<Family, Search>& searches, int splits) {
+    note_search(families(id), " or ", filters, searches);
     Block block;
     if (estimates_[id].cover_is_exact) {
       add_node(filters, block, splits);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rete/alpha_index.h"
+#include "rete/alpha_sieve.h"
 #include "rete/alpha_tests.h"
 
 namespace weir {
@@ -21,6 +22,8 @@ struct AlphaStep {
     test,    ///< Any other.
     bounds,  ///< Fails for a number that is outside the ranges of all that depend on it.
     search,  ///< Looks the subject up in an index, whose targets are the starts of blocks.
+    gather,  ///< The same in an index whose targets are inputs of the sieve.
+    sift,    ///< Finds the blocks that those inputs lead to.
     pass,    ///< A filter has passed.
     end,     ///< Of a block.
   };
@@ -43,6 +46,7 @@ struct AlphaProgram {
   std::vector<AlphaStep> steps;
   std::uint32_t root = 0;
   std::vector<std::unique_ptr<const AlphaIndex>> indexes;
+  AlphaSieve sieve;
   /// Lists of the filters that rest on a step, any of which an error there may belong to.
   std::vector<std::vector<std::uint32_t>> dependents;
   std::vector<std::string> descriptions;  ///< For each filter.

@@ -12,6 +12,7 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kWidestAnchor = 8;
+constexpr std::size_t kMostSoughtAlone = 5;
 constexpr std::string_view kKelvinSign = "\u212A";
 constexpr std::string_view kLongS = "\u017F";
 
@@ -47,7 +48,14 @@ SubstringFinder::SubstringFinder(std::vector<SearchLiteral> literals) : literals
     by_length[std::min(std::bit_floor(text.size()), kWidestAnchor)].push_back(i);
     if (caseless && text.find_first_of("ksKS") != std::string::npos) folded_from_unicode_.push_back(i);
   }
-  for (const auto& [length, members] : by_length) tables_.push_back(make_table(members));
+  const auto suits_find = [&](std::uint32_t i) { return literals_[i].is_short() && !literals_[i].caseless; };
+  for (const auto& [length, members] : by_length) {
+    if (members.size() <= kMostSoughtAlone && std::ranges::all_of(members, suits_find)) {
+      sought_alone_.insert(sought_alone_.end(), members.begin(), members.end());
+    } else {
+      tables_.push_back(make_table(members));
+    }
+  }
 }
 
 SubstringFinder::Table SubstringFinder::make_table(const std::vector<std::uint32_t>& members) const {
@@ -134,6 +142,9 @@ void SubstringFinder::scan(const Table& table, std::string_view text, MarkSet& f
 
 void SubstringFinder::find(std::string_view text, MarkSet& found) const {
   for (const Table& table : tables_) scan(table, text, found);
+  for (const std::uint32_t literal : sought_alone_) {
+    if (text.find(literals_[literal].text) != std::string_view::npos) found.add(literal);
+  }
   if (folded_from_unicode_.empty()) return;
   if (text.find(kKelvinSign) != std::string_view::npos || text.find(kLongS) != std::string_view::npos) {
     for (const std::uint32_t literal : folded_from_unicode_) found.add(literal);

@@ -51,6 +51,7 @@ class SubstringFinder {
 
   std::vector<SearchLiteral> literals_;
   std::vector<Table> tables_;
+  std::vector<std::uint32_t> sought_alone_;  ///< Short literals that are too few to be worth a table.
   /// The caseless literals with a k or an s, to which two letters beyond ASCII fold.
   std::vector<std::uint32_t> folded_from_unicode_;
 };

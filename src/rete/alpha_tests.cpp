@@ -137,7 +137,7 @@ class AlphaTestFinder {
         LiteralChoice literals;
         for (const Value& text : one_or_many(comparison.constant().value()))
           literals.push_back({std::string(text.text())});
-        return substring(subject(comparison.subject()), literals);
+        return substring(subject(comparison.subject()), std::move(literals));
       }
     }
     return atom(Kind::on_subject, comparison);
@@ -170,7 +170,30 @@ class AlphaTestFinder {
     return combine(Kind::all_of, std::move(parts));
   }
 
-  TestId substring(std::uint32_t subject, const LiteralChoice& choice) {
+  TestId substring(std::uint32_t subject, LiteralChoice choice) {
+    const auto is_short = [](const SearchLiteral& literal) { return literal.is_short(); };
+    LiteralChoice shorts;
+    std::ranges::copy_if(choice, std::back_inserter(shorts), is_short);
+    std::erase_if(choice, is_short);
+    std::vector<TestId> parts;
+    if (!choice.empty()) parts.push_back(long_substring(subject, choice));
+    if (!shorts.empty()) parts.push_back(fragment(subject, std::move(shorts)));
+    return combine(Kind::any_of, std::move(parts));
+  }
+
+  TestId fragment(std::uint32_t subject, LiteralChoice choice) {
+    std::string key = key_of(Kind::fragment, subject, {});
+    for (const auto& [text, caseless] : choice)
+      key += static_cast<char>(2 * text.size() + (caseless ? 1 : 0)) + text;
+    return remember(key, [&] {
+      result_.fragments += choice.size();
+      return add({.kind = Kind::fragment,
+                  .subject = subject,
+                  .fragments = std::make_shared<const SubstringFinder>(std::move(choice))});
+    });
+  }
+
+  TestId long_substring(std::uint32_t subject, const LiteralChoice& choice) {
     Sought& sought = sought_[subject];
     std::vector<std::uint32_t> literals;
     for (const SearchLiteral& literal : choice) {

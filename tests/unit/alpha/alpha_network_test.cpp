@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "expr/network_set.h"
 #include "expr/parser.h"
+#include "expr/pattern.h"
 #include "expr/resolve.h"
 #include "rete/alpha_substrings.h"
 #include "samples.h"
@@ -195,26 +197,21 @@ std::string random_test(Chooser& choose, const std::vector<std::size_t>& kinds, 
   }
 }
 
-TEST(AlphaNetwork, AgreesWithTryingEachFilter) {
-  std::size_t passes = 0;
-  std::size_t indexed = 0;
-  for (unsigned seed = 0; seed < 120; ++seed) {
-    Chooser choose(seed);
-    std::vector<std::size_t> kinds{seed % 11};
-    while (!choose.one_in(3)) kinds.push_back(choose.below(11));
-    std::vector<std::string> texts(1 + choose.below(60));
-    for (std::string& text : texts)
-      text = choose.several(1, 3, " && ", [&] { return random_test(choose, kinds, 2); });
+struct Agreement {
+  /// Compares a network with trying each filter, on facts whose fields `make_value` gives.
+  template <class MakeValue>
+  void check(const std::vector<std::string>& texts, const MakeValue& make_value) {
     Trial trial(texts);
     std::vector<std::vector<Evaluator>> alone(texts.size());
     for (std::uint32_t i = 0; i < texts.size(); ++i) {
       for (const ExprPtr& test : trial.filters[i]) alone[i].emplace_back(test, locate_letter);
       indexed += trial.network.describe(i).empty() ? 0 : 1;
+      sifted += trial.network.describe(i).find(" with ") == std::string::npos ? 0 : 1;
     }
 
     for (int round = 0; round < 60; ++round) {
-      const std::string fact = R"({"a":)" + random_value(choose) + R"(,"b":)" + random_value(choose) +
-                               R"(,"c":)" + random_value(choose) + "}";
+      const std::string fact = R"({"a":)" + make_value() + R"(,"b":)" + make_value() + R"(,"c":)" +
+                               make_value() + R"(,"k":)" + std::to_string(round % 3) + "}";
       const Ids& passed = trial.match(fact);
       ASSERT_EQ(std::ranges::adjacent_find(passed, std::greater_equal()), passed.end());
       passes += passed.size();
@@ -222,14 +219,120 @@ TEST(AlphaNetwork, AgreesWithTryingEachFilter) {
         Context context = trial.context;
         const bool holds =
             std::ranges::all_of(alone[i], [&](const Evaluator& test) { return test.holds(context); });
-        ASSERT_EQ(std::ranges::binary_search(passed, i), holds)
-            << "seed " << seed << ": " << texts[i] << " on " << fact;
+        ASSERT_EQ(std::ranges::binary_search(passed, i), holds) << texts[i] << " on " << fact;
         ASSERT_TRUE(context.errors != 0 || std::ranges::count(trial.matcher.failed_with_error(), i) == 0);
       }
     }
   }
-  EXPECT_GT(passes, 5000U);
-  EXPECT_GT(indexed, 1000U);
+
+  std::size_t passes = 0;
+  std::size_t indexed = 0;
+  std::size_t sifted = 0;
+};
+
+TEST(AlphaNetwork, AgreesWithTryingEachFilter) {
+  Agreement agreement;
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    Chooser choose(seed);
+    std::vector<std::size_t> kinds{seed % 11};
+    while (!choose.one_in(3)) kinds.push_back(choose.below(11));
+    std::vector<std::string> texts(1 + choose.below(60));
+    for (std::string& text : texts)
+      text = choose.several(1, 3, " && ", [&] { return random_test(choose, kinds, 2); });
+    ASSERT_NO_FATAL_FAILURE(agreement.check(texts, [&] { return random_value(choose); })) << "seed " << seed;
+  }
+  EXPECT_GT(agreement.passes, 5000U);
+  EXPECT_GT(agreement.indexed, 1000U);
+}
+
+std::string random_words(Chooser& choose, std::size_t most) {
+  return choose.several(1, most, "",
+                        [&] { return choose.pick({"copy", "Copy", " -f", ".exe", "/", "é", "temp/"}); });
+}
+
+/// As detection rules are: lists of words on a few fields, joined to some depth, with exceptions.
+std::string random_detection(Chooser& choose, int depth) {
+  if (depth > 0 && !choose.one_in(3)) {
+    const auto part = [&] { return random_detection(choose, depth - 1); };
+    return choose.pick({"(", "(", "(", "!("}) +
+           choose.several(2, choose.one_in(10) ? 12 : 3, choose.one_in(2) ? " && " : " || ", part) + ")";
+  }
+  if (choose.one_in(12))
+    return choose.pick({"c == null", "k == 1", "k > 0", "a == b", "a.matches('y.*-f|^/')"});
+  const std::string subject = choose.pick({"a", "lower(a)", "lower(b)", "c"});
+  const std::string words =
+      "[" + choose.several(1, 4, ", ", [&] { return "'" + random_words(choose, 2) + "'"; }) + "]";
+  if (choose.one_in(8)) return subject + " in " + words;
+  return subject + choose.pick({".contains(", ".contains(", ".contains(", ".startsWith(", ".endsWith("}) +
+         words + ")";
+}
+
+TEST(AlphaSieve, AgreesWithTryingEachFilter) {
+  Agreement agreement;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    Chooser choose(seed);
+    std::vector<std::string> texts(10 + choose.below(50));
+    for (std::string& text : texts) {
+      text =
+          choose.pick({"", "k == 0 && ", "k in [0, 1] && "}) +
+          choose.several(1, choose.one_in(8) ? 12 : 3, " && ", [&] { return random_detection(choose, 2); });
+    }
+    const auto text = [&] { return '"' + random_words(choose, choose.one_in(4) ? 2 : 40) + '"'; };
+    const auto value = [&] {
+      if (!choose.one_in(6)) return text();
+      return choose.one_in(2) ? choose.pick({"null", "7"}) : "[" + choose.several(0, 3, ",", text) + "]";
+    };
+    ASSERT_NO_FATAL_FAILURE(agreement.check(texts, value)) << "seed " << seed;
+  }
+  EXPECT_GT(agreement.passes, 5000U);
+  EXPECT_GT(agreement.sifted, 300U);
+}
+
+TEST(AlphaSieve, StandsBehindTheTestsOfAType) {
+  std::vector<std::string> texts = numbered("k == 1 && a.endsWith('/run#') && b.contains('--flag#;')", 10);
+  std::ranges::copy(numbered("k == 2 && a.endsWith('/run#') && b.contains('--flag#;')", 10),
+                    std::back_inserter(texts));
+  Trial trial(texts);
+  EXPECT_EQ(trial.match(R"({"k":2,"a":"/run3","b":"--flag2; --flag3;"})"), Ids{13});
+  EXPECT_EQ(trial.network.describe(13), "suffix of a with substring of b");
+  trial.match(R"({"k":2,"a":true})");
+  EXPECT_EQ(trial.matcher.failed_with_error(), (Ids{10, 11, 12, 13, 14, 15, 16, 17, 18, 19}));
+}
+
+TEST(Regex, AgreesWithRe2OnItsFirstTriesAndLater) {
+  Chooser choose(1);
+  for (int round = 0; round < 500; ++round) {
+    const std::string pattern = random_regex(choose, 2);
+    const RE2 plain(pattern);
+    const Regex regex(compile_regex(pattern));
+    for (int attempt = 0; attempt < 30; ++attempt) {
+      const std::string text = random_text(choose, 0, choose.one_in(20) ? 600 : 6);
+      ASSERT_EQ(regex.is_in(text), RE2::PartialMatch(text, plain)) << pattern << " on " << text;
+    }
+  }
+}
+
+TEST(NetworkSet, AgreesWithTryingEachNetwork) {
+  Chooser choose(1);
+  const auto address = [&] {
+    if (choose.one_in(10)) return choose.pick({"::1", "::fffe:ffff:ffff", "::1:0:0:0", "2001:db8::1"});
+    return choose.several(
+        4, 4, ".", [&] { return choose.pick({"0", "0", "1", "63", "64", "127", "128", "255", "255"}); });
+  };
+  for (int round = 0; round < 100; ++round) {
+    std::vector<std::string> networks(choose.below(choose.one_in(2) ? 4 : 200));
+    std::vector<Value> values;
+    for (std::string& network : networks) {
+      network = address() + "/" + std::to_string(choose.one_in(100) ? choose.below(8) : 8 + choose.below(25));
+      values.push_back(Value::of_text(network));
+    }
+    const NetworkSet set(Value::of_list(values));
+    for (int attempt = 0; attempt < 50; ++attempt) {
+      const std::string text = address();
+      const auto holds = [&](const std::string& network) { return network_contains(network, text) == true; };
+      ASSERT_EQ(set.matches(text), std::ranges::any_of(networks, holds)) << text << " in round " << round;
+    }
+  }
 }
 
 TEST(SubstringFinder, FindsJustTheLiteralsThatOccur) {

@@ -205,6 +205,35 @@ TEST(ObjectReader, TakesJustWhatParseJsonTakes) {
   EXPECT_GT(valid, kDamagedLines / 4);
 }
 
+TEST(ObjectReader, ReadsEscapesAtAnyPlaceInLongText) {
+  Chooser choose(1);
+  const auto text = [&] {
+    return choose.several(0, 30, "", [&] {
+      if (choose.one_in(200)) return choose.pick({R"(\q)", R"(\u00e9)", R"(\u00g9)"});
+      if (choose.one_in(2)) return choose.pick({R"(\\)", R"(\\)", R"(\")", R"(\n)"});
+      return std::string(choose.below(choose.one_in(8) ? 80 : 8), 'n');
+    });
+  };
+  Transcript transcript({{"a"}, {"b"}});
+  for (int round = 0; round < 500; ++round) {
+    std::string block;
+    Lines expected;
+    for (int number = 3 * round; number < 3 * round + 3; ++number) {
+      const std::string line =
+          R"({"a":")" + text() + R"(","unread":")" + text() + R"(","b":")" + text() + "\"}";
+      Arena arena;
+      const std::optional<Value> object = parse_json(line, arena);
+      expected.push_back(
+          std::to_string(number) + " " +
+          (object ? as_json(lookup(*object, "a", arena)) + " " + as_json(lookup(*object, "b", arena))
+                  : "invalid"));
+      block += line + '\n';
+    }
+    transcript.visits.clear();
+    ASSERT_EQ(transcript.read(block).visits, expected) << block;
+  }
+}
+
 TEST(ObjectReader, TellsManySimilarKeysApart) {
   std::vector<Field> fields;
   std::string line = R"({"field-50":0,"q\"":1)";

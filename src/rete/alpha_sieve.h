@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "rete/alpha_estimates.h"
+#include "rete/alpha_marks.h"
+
+namespace weir {
+
+/// Finds the filters whose indexable tests hold together, by working up from the tests that indexes found.
+///
+/// A tree must guess which of a filter's tests is rarest. With text it often cannot: a hundred filters may
+/// each want one common program and one common option. Here a test that holds costs each of its filters one
+/// bit.
+class AlphaSieve {
+ public:
+  /// The tests that indexes must find for some filters, and the number that each is to be found as.
+  using Inputs = std::map<TestId, std::uint32_t>;
+
+  /// One thread's working memory.
+  struct State {
+    explicit State(const AlphaSieve& sieve) : found(sieve.inputs_.size()), terms(sieve.outputs_.size()) {}
+
+    MarkSet found;
+    /// The round, and in the lowest byte the parts that have held in it.
+    std::vector<std::uint64_t> terms;
+    std::uint64_t round = 0;
+  };
+
+  struct Added {
+    std::uint32_t term = 0;
+    std::vector<TestId> atoms;  ///< The inputs that it uses.
+  };
+
+  /// Adds a filter, of whose `tests` at least one has a cover. Takes out of them those that need no second
+  /// look.
+  Added add(std::vector<TestId>& tests, const AlphaTests& all, std::span<const AlphaEstimate> estimates,
+            Inputs& inputs);
+  /// Sets what a filter's term leads to.
+  void lead(std::uint32_t term, std::uint32_t target) { outputs_[term].term = target; }
+
+  /// Adds the targets of the filters that `state.found` satisfies, and empties it.
+  void sift(State& state, MarkSet& targets) const;
+
+ private:
+  class Wiring;
+  /// Leads to one part of a term, which is a conjunction. A term holds when it has all 8 bits, so `bits` has
+  /// those of no part too. With no bits, `term` is a target.
+  struct Wire {
+    std::uint32_t term = 0;
+    std::uint8_t bits = 0;
+  };
+
+  std::vector<std::vector<Wire>> inputs_;
+  std::vector<Wire> outputs_;  ///< For each term.
+};
+
+}  // namespace weir
