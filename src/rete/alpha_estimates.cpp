@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "rete/alpha_index.h"
 
@@ -47,7 +48,7 @@ double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& su
   }
 }
 
-AlphaEstimate estimate_atom(TestId id, const AlphaTests& all) {
+AlphaEstimate estimate_atom(TestId id, const AlphaTests& all, const std::set<std::uint32_t>& read_by_types) {
   const AlphaTest& test = all.tests[id];
   const double chance = std::min(chance_of_atom(test, all.subjects), kLikely);
   const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
@@ -57,7 +58,8 @@ AlphaEstimate estimate_atom(TestId id, const AlphaTests& all) {
   const bool is_equality = AlphaIndex::family(test.kind) == Kind::equal;
   atom.is_weak = test.kind == Kind::range || test.kind == Kind::fragment ||
                  (test.kind == Kind::equal && chance >= kEven);
-  atom.is_gate = is_equality && !atom.is_weak && all.subjects[test.subject].slot != AlphaSubject::kComputed;
+  const bool is_bare = all.subjects[test.subject].slot != AlphaSubject::kComputed;
+  atom.is_gate = is_equality && !atom.is_weak && (is_bare || read_by_types.contains(test.subject));
   return atom;
 }
 
@@ -96,6 +98,11 @@ AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEsti
   return covered ? any : AlphaEstimate{any.chance, any.cost};
 }
 
+void add_subjects(const AlphaTests& all, TestId id, std::set<std::uint32_t>& subjects) {
+  if (all.tests[id].is_indexable()) subjects.insert(all.tests[id].subject);
+  for (const TestId part : all.tests[id].parts) add_subjects(all, part, subjects);
+}
+
 }  // namespace
 
 bool has_conjunction(std::span<const TestId> parts, std::span<const AlphaEstimate> estimates) {
@@ -103,13 +110,19 @@ bool has_conjunction(std::span<const TestId> parts, std::span<const AlphaEstimat
          std::ranges::any_of(parts, [&](TestId id) { return estimates[id].has_conjunction; });
 }
 
-std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all) {
+std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all, std::size_t types) {
   constexpr double kCostOfUnknown = 20;
+  std::set<TestId> of_types;
+  for (const std::vector<TestId>& filter : std::span(all.filters).first(types))
+    of_types.insert(filter.begin(), filter.end());
+  std::set<std::uint32_t> read_by_types;
+  for (const TestId id : of_types) add_subjects(all, id, read_by_types);
+
   std::vector<AlphaEstimate> estimates;
   for (TestId id = 0; id < all.tests.size(); ++id) {
     const AlphaTest& test = all.tests[id];
     if (test.is_indexable()) {
-      estimates.push_back(estimate_atom(id, all));
+      estimates.push_back(estimate_atom(id, all, read_by_types));
     } else if (test.kind == Kind::all_of) {
       estimates.push_back(estimate_all_of(test, estimates));
     } else if (test.kind == Kind::any_of) {
@@ -119,6 +132,7 @@ std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all) {
     } else {
       estimates.push_back({kEven, kCostOfUnknown});
     }
+    estimates.back().is_gate |= of_types.contains(id);
   }
   return estimates;
 }

@@ -16,8 +16,9 @@ struct AlphaEstimate {
   double cover_chance = 1;
   bool cover_is_exact = false;  ///< Whether it holds whenever an index finds one of the cover.
   bool is_weak = false;         ///< Whether an index would find it for too many facts to help a better test.
-  bool is_gate = false;  ///< Whether it only compares bare fields for equality, as a type usually does.
-  bool has_conjunction = false;  ///< Whether it joins tests that are neither of those.
+  /// Whether it tells kinds of fact apart: a type's test, or equality on a bare field or on what types read.
+  bool is_gate = false;
+  bool has_conjunction = false;  ///< Whether it joins telling tests.
 
   /// Whether it is worth a place in a sieve.
   bool is_telling() const { return !cover.empty() && !is_weak && !is_gate; }
@@ -26,7 +27,7 @@ struct AlphaEstimate {
 /// Whether tests that must all hold join several telling ones, here or further down.
 bool has_conjunction(std::span<const TestId> parts, std::span<const AlphaEstimate> estimates);
 
-/// One for each test.
-std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all);
+/// One for each test. The first `types` filters are those of types.
+std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all, std::size_t types);
 
 }  // namespace weir

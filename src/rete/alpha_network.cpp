@@ -9,8 +9,8 @@
 namespace weir {
 
 struct AlphaNetwork::Nodes {
-  Nodes(const std::vector<Filter>& filters, const Locator& locate)
-      : tests(find_alpha_tests(filters, locate)), program(plan_alpha_program(tests)) {
+  Nodes(const std::vector<Filter>& filters, const Locator& locate, std::size_t types)
+      : tests(find_alpha_tests(filters, locate)), program(plan_alpha_program(tests, types)) {
     for (const Filter& filter : filters) {
       auto& evaluators = as_written.emplace_back();
       for (const ExprPtr& test : filter) evaluators.emplace_back(test, locate);
@@ -166,8 +166,8 @@ void AlphaNetwork::Matcher::match(Context& context) {
   }
 }
 
-AlphaNetwork::AlphaNetwork(const std::vector<Filter>& filters, const Locator& locate)
-    : nodes_(std::make_unique<Nodes>(filters, locate)) {}
+AlphaNetwork::AlphaNetwork(const std::vector<Filter>& filters, const Locator& locate, std::size_t types)
+    : nodes_(std::make_unique<Nodes>(filters, locate, types)) {}
 AlphaNetwork::AlphaNetwork(AlphaNetwork&&) noexcept = default;
 AlphaNetwork::~AlphaNetwork() = default;
 

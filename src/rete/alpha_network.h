@@ -37,8 +37,9 @@ class AlphaNetwork {
     std::vector<std::uint32_t> failed_with_error_;
   };
 
-  /// `locate` is called during this call only, and gives places in the fact.
-  AlphaNetwork(const std::vector<Filter>& filters, const Locator& locate);
+  /// `locate` is called during this call only, and gives places in the fact. The first `types` filters are
+  /// those of types, whose tests come first in the other filters that have them too.
+  AlphaNetwork(const std::vector<Filter>& filters, const Locator& locate, std::size_t types = 0);
   AlphaNetwork(AlphaNetwork&&) noexcept;
   ~AlphaNetwork();
 

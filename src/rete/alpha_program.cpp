@@ -37,9 +37,9 @@ std::size_t fewest_indexed(Kind family) {
 
 class AlphaPlanner {
  public:
-  explicit AlphaPlanner(const AlphaTests& tests)
+  AlphaPlanner(const AlphaTests& tests, std::size_t types)
       : tests_(tests),
-        estimates_(estimate_alpha_tests(tests)),
+        estimates_(estimate_alpha_tests(tests, types)),
         untried_(tests.filters),
         copies_(tests.tests.size()) {
     program_.descriptions.resize(untried_.size());
@@ -335,6 +335,8 @@ class AlphaPlanner {
 
 }  // namespace
 
-AlphaProgram plan_alpha_program(const AlphaTests& tests) { return AlphaPlanner(tests).plan(); }
+AlphaProgram plan_alpha_program(const AlphaTests& tests, std::size_t types) {
+  return AlphaPlanner(tests, types).plan();
+}
 
 }  // namespace weir

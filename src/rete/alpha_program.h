@@ -53,6 +53,6 @@ struct AlphaProgram {
 };
 
 /// The tests must outlive the program.
-AlphaProgram plan_alpha_program(const AlphaTests& tests);
+AlphaProgram plan_alpha_program(const AlphaTests& tests, std::size_t types);
 
 }  // namespace weir
