@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <set>
 
-#include "compiler/registers.h"
+#include "compiler/memories.h"
+#include "compiler/units.h"
 
 namespace weir {
 namespace {
@@ -42,9 +43,21 @@ void add_named(CatalogEntry& entry, const std::string& name, bool is_optional = 
   add_column(entry, {name, name}, {.is_optional = is_optional});
 }
 
+void set_form(CatalogEntry& entry, const Placement& placement, const std::string& more) {
+  entry.form = fmt::format("{} {} {}", static_cast<int>(entry.outline.kind), signature(placement), more);
+  for (const ColumnName& column : entry.outline.columns) entry.form.append(1, '\0').append(column.exact);
+}
+
 class Cataloguer {
  public:
-  explicit Cataloguer(const Network& network) : network_(network), readers_(network.stores.size()) {}
+  explicit Cataloguer(const Network& network)
+      : network_(network), readers_(network.stores.size()), reads_rule_made_(network.plan.units.size()) {
+    for (RuleId id = 0; id < network.rules.rules.size(); ++id) {
+      for_each_type_read(network.rules.rules[id], [&](TypeId type) {
+        if (network.plan.rule_made[type]) reads_rule_made_[network.plan.rules[id].unit] = true;
+      });
+    }
+  }
 
   std::vector<CatalogEntry> make() {
     std::set<TypeId> types;
@@ -68,6 +81,7 @@ class Cataloguer {
     for (const RuleId id : node.rules) {
       const Rule& rule = network_.rules.rules[id];
       entry.rules.push_back(id);
+      entry.may_hold_stamps |= reads_rule_made_[network_.plan.rules[id].unit];
       entry.outline.owners.push_back(
           node.terminal ? rule.name : condition_name(rule, node.clause->clause.binding, is_since));
     }
@@ -122,6 +136,11 @@ class Cataloguer {
     if (!entry.key) entry.placement = Placement::Kind::anywhere;
   }
 
+  /// A match stays on the worker of its trigger.
+  const Placement& trigger_placement(const Node& node) const {
+    return network_.plan.rules[node.rules.front()].clauses.front().facts;
+  }
+
   void add_table(TableId id, bool is_first) {
     const TableSpec& table = network_.tables[id];
     const StoreSpec& primary = network_.stores[table.primary];
@@ -134,6 +153,15 @@ class Cataloguer {
       add_layout(entry, layout, kind == MemoryKind::entities ? layout.width : layout.key_width);
       if (kind == MemoryKind::deletions) add_named(entry, "own time");
       if (kind == MemoryKind::entities && table.ttl) add_named(entry, "written at", true);
+      entry.may_hold_stamps = network_.plan.rule_made[table.type];
+      // Deletions move with their table, so both have its form.
+      if (kind == MemoryKind::deletions) {
+        if (!catalog_.back().form.empty()) entry.form = "deletions of " + catalog_.back().form;
+      } else if (!network_.is_followed(table)) {
+        set_form(entry, layout.placement,
+                 fmt::format("{} {} {} {}", layout.key_width, table.ttl.value_or(0), table.from_input,
+                             network_.has_time()));
+      }
       catalog_.push_back(std::move(entry));
     }
   }
@@ -146,9 +174,16 @@ class Cataloguer {
     entry.stage = store.stage;
     CatalogEntry& losses = catalog_.emplace_back(entry);
     losses.outline.kind = MemoryKind::losses;
+    losses.may_hold_stamps = false;
     add_named(losses, "cells");
     if (store.table != kNoId) return;
-    add_layout(entry, network_.layouts[store.layout], network_.layouts[store.layout].width);
+    const Layout& layout = network_.layouts[store.layout];
+    add_layout(entry, layout, layout.width);
+    std::string more =
+        fmt::format("{} {} {} {}", layout.key_width, store.join_width, store.window, store.cap);
+    for (const auto& [function, parameter, column] : store.statistics)
+      more += fmt::format(" {}({},{})", static_cast<int>(function), column, parameter);
+    set_form(entry, layout.placement, more);
     catalog_.push_back(std::move(entry));
   }
 
@@ -178,6 +213,10 @@ class Cataloguer {
       add_gathering(entry, node);
     } else {
       add_named(entry, "found");
+      set_form(
+          entry, trigger_placement(node),
+          fmt::format("{} {} {} {} {}", node.probe.keys.size(), node.probe.spread, node.memory.boundary_index,
+                      node.until ? node.until->keys.size() : 0, node.memory.ages.size()));
     }
     place_with_match(entry, node, keys);
     catalog_.push_back(std::move(entry));
@@ -195,6 +234,9 @@ class Cataloguer {
     const std::vector<ExprPtr>& by = node.terminal->rule->suppress->by;
     for (const ExprPtr& term : by) add_term(entry, term);
     place_with_match(entry, node, by);
+    entry.may_hold_stamps = false;
+    if (!node.in_state_rule)
+      set_form(entry, trigger_placement(node), std::to_string(node.terminal->rule->suppress->duration));
     catalog_.push_back(std::move(entry));
   }
 
@@ -212,6 +254,7 @@ class Cataloguer {
 
   const Network& network_;
   std::vector<CatalogEntry> readers_;  ///< By store, with only its owners.
+  std::vector<bool> reads_rule_made_;  ///< By unit.
   std::vector<CatalogEntry> catalog_;
 };
 

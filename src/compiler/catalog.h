@@ -52,6 +52,10 @@ struct CatalogEntry {
   Placement::Kind placement = Placement::Kind::copied;
   std::uint32_t home = 0;
   Evaluator key;  ///< Of a keyed placement, over the columns.
+  /// The same for two memories only if their rows lie alike, on the same workers, so that one can be moved to
+  /// the other as it is. Empty if its rows point into their network.
+  std::string form;
+  bool may_hold_stamps = false;  ///< Its rules read facts that rules make.
 };
 
 /// The network must keep its entities whole.

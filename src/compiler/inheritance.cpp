@@ -114,7 +114,8 @@ Inheritance::Inheritance(const CheckedRules& earlier, std::vector<MemoryOutline>
   // A shared memory has the columns of all its rules. Only apart do they show which of them needs more.
   const std::set<RuleId> suspects = build({});
   if (suspects.empty()) return;
-  if (const std::set<RuleId> lacking = build(suspects); lacking != suspects) build(lacking);
+  lacking_ = build(suspects);
+  if (lacking_ != suspects) build(lacking_);
 }
 
 std::uint32_t Inheritance::find_old(MemoryKind kind, const std::string& owner) const {
@@ -171,7 +172,8 @@ std::set<RuleId> Inheritance::build(const std::set<RuleId>& kept_apart) {
   return lacking;
 }
 
-Inheritance::Division Inheritance::divide(std::span<const std::uint64_t> rows) const {
+Inheritance::Division Inheritance::divide(std::span<const std::uint64_t> rows,
+                                          const Handover& handover) const {
   Division division{std::vector<std::vector<Heir>>(memories_.size()), is_unchanged_};
   for (const CatalogEntry& entry : catalog_) {
     const std::uint32_t old = find_old(entry, is_unchanged_);
@@ -180,11 +182,43 @@ Inheritance::Division Inheritance::divide(std::span<const std::uint64_t> rows) c
   }
   for (const CatalogEntry& entry : catalog_) {
     const std::uint32_t old = find_old(entry, division.keeps_state);
-    if (old == kNoId) continue;
+    if (old == kNoId || handover.moves.contains(&entry)) continue;
     if (std::optional<Heir> heir = find_heir(memories_[old], entry))
       division.heirs[old].push_back(std::move(*heir));
   }
   return division;
+}
+
+Handover Inheritance::plan_handover(const std::vector<CatalogEntry>& earlier, bool has_stamps) const {
+  std::multimap<std::pair<std::uint32_t, std::string_view>, const CatalogEntry*> unclaimed;
+  std::vector<bool> is_stamped(memories_.size());
+  for (const CatalogEntry& entry : earlier) {
+    const std::uint32_t old = find_old(entry.outline.kind, entry.outline.owners.front());
+    if (!entry.form.empty()) unclaimed.insert({{old, entry.form}, &entry});
+    is_stamped[old] = has_stamps && entry.may_hold_stamps;
+  }
+  Handover handover{.is_left_out = std::vector(memories_.size(), true)};
+  bool copies_stamps = false;
+  for (const CatalogEntry& entry : catalog_) {
+    const std::uint32_t old = find_old(entry, is_unchanged_);
+    if (old == kNoId) continue;
+    const auto same = unclaimed.find({old, entry.form});
+    if (same != unclaimed.end() &&
+        std::ranges::none_of(entry.rules, [&](RuleId id) { return lacking_.contains(id); })) {
+      handover.moves[&entry] = unclaimed.extract(same).mapped();
+    } else {
+      handover.is_left_out[old] = false;
+      copies_stamps |= is_stamped[old];
+    }
+  }
+  // A copied age is a number, which cannot be compared with the stamp that it was.
+  std::erase_if(handover.moves, [&](const auto& move) {
+    const std::uint32_t old = find_old(*move.first, is_unchanged_);
+    if (!copies_stamps || !is_stamped[old]) return false;
+    handover.is_left_out[old] = false;
+    return true;
+  });
+  return handover;
 }
 
 }  // namespace weir

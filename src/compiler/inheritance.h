@@ -25,6 +25,12 @@ struct Heir {
   std::vector<std::size_t> missing;  ///< Optional columns that have no source.
 };
 
+/// What a reload can move from one network to the next as it is, which takes no time to speak of.
+struct Handover {
+  std::map<const CatalogEntry*, const CatalogEntry*> moves;  ///< To the first from the second.
+  std::vector<bool> is_left_out;  ///< By old memory: nothing needs its rows one by one.
+};
+
 /// The network for a rule set that takes over the state of another, and what it takes.
 class Inheritance {
  public:
@@ -39,8 +45,10 @@ class Inheritance {
     std::vector<std::vector<Heir>> heirs;  ///< By old memory.
     std::vector<bool> keeps_state;         ///< By rule.
   };
-  /// Who takes what, given the rows in each old memory: what is empty lacks nothing.
-  Division divide(std::span<const std::uint64_t> rows) const;
+  /// Who takes what has not been moved, given the rows in each old memory: what is empty lacks nothing.
+  Division divide(std::span<const std::uint64_t> rows, const Handover& handover) const;
+  /// `earlier` is the catalog that the old memories are of.
+  Handover plan_handover(const std::vector<CatalogEntry>& earlier, bool has_stamps) const;
 
  private:
   /// The index of the old memory that an owner's comes from, or kNoId.
@@ -55,6 +63,7 @@ class Inheritance {
   std::map<std::pair<MemoryKind, std::string>, std::uint32_t> by_owner_;
   std::vector<const Rule*> earlier_rules_;  ///< By rule; null for one that is new or changed.
   std::vector<bool> is_unchanged_;
+  std::set<RuleId> lacking_;
   std::unique_ptr<Network> network_;
   std::vector<CatalogEntry> catalog_;
 };

@@ -263,6 +263,10 @@ struct Network {
   /// Where an entity's row has it.
   Location locate_column(TableId table, const Reference& reference) const;
   bool has_time() const;
+  /// Whether anything but lookups by key depends on a table's rows.
+  bool is_followed(const TableSpec& table) const {
+    return !table.secondary.targets.empty() || !stores[table.primary].successors.empty();
+  }
 
   const CheckedRules& rules;
   Plan plan;

@@ -29,30 +29,42 @@ void Continuity::reload(const Rules& rules, bool is_logged) {
   auto next = std::make_shared<Generation>(rules, latest_->as_predecessor(), options_, output_);
   std::shared_ptr<Chunk> message = make_message(Chunk::Kind::reload);
   message->rules_source = next->rules.source();
-  message->task = [this, next] { take_over(next); };
+  message->task = [this, next, remains = std::shared_ptr<Generation>(),
+                   handover = next->inheritance->plan_handover(latest_->inheritance->catalog(),
+                                                               options_.workers > 1)]() mutable {
+    remains = take_over(next, handover);
+  };
   const Lock latest_held(latest_mutex_);
   latest_ = std::move(next);
   scheduler_.submit(std::move(message), is_logged);
 }
 
-/// The state goes through the blocks of a snapshot, so that there is one way to hand it on.
-void Continuity::take_over(const std::shared_ptr<Generation>& next) {
+/// What cannot be moved as it is goes through the blocks of a snapshot.
+std::shared_ptr<Generation> Continuity::take_over(const std::shared_ptr<Generation>& next,
+                                                  const Handover& handover) {
   const auto start = std::chrono::steady_clock::now();
   std::shared_ptr<Generation> present = scheduler_.generation();
   std::deque<std::string> blocks;
-  save_content(*present, [&](std::string block) { blocks.push_back(std::move(block)); });
+  save_content(*present, [&](std::string block) { blocks.push_back(std::move(block)); }, handover);
   Senders senders = present->sequencer.senders();
   const std::vector<std::string> names_before = present->rules.names();
   next->continue_counting(present->statistics());
+  for (const auto& [to, from] : handover.moves) {
+    for (std::uint32_t worker = 0; worker < options_.workers; ++worker)
+      next->stages.shards_of(to->stage)[worker]->take_over(
+          *to, *present->stages.shards_of(from->stage)[worker], *from);
+  }
   scheduler_.replace(next);
-  present.reset();  // Both at once could take twice the memory limit.
+  // Much that is held twice could be more than the machine has.
+  constexpr std::size_t kFewBlocks = 64;
+  if (blocks.size() > kFewBlocks) present.reset();
 
   const auto next_block = [&] {
     std::string block = std::move(blocks.front());
     blocks.pop_front();
     return block;
   };
-  const std::vector<bool> keeps_state = restore_content(*next, next_block, senders);
+  const std::vector<bool> keeps_state = restore_content(*next, next_block, senders, handover);
   Reload reload{next->rules};
   const std::vector<std::string> names = next->rules.names();
   for (std::size_t rule = 0; rule < names.size(); ++rule) {
@@ -63,6 +75,7 @@ void Continuity::take_over(const std::shared_ptr<Generation>& next) {
                               [&](const std::string& name) { return staying.contains(name); });
   reload.pause = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
   output_.reloaded(reload);
+  return present;
 }
 
 void Continuity::save(std::function<void(std::unique_ptr<Snapshot>)> taken) {

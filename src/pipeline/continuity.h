@@ -31,7 +31,8 @@ class Continuity {
 
   void require_state() const;
   Lock lock();
-  void take_over(const std::shared_ptr<Generation>& next);
+  /// Gives what is left of the present generation, if freeing that can wait.
+  std::shared_ptr<Generation> take_over(const std::shared_ptr<Generation>& next, const Handover& handover);
 
   Scheduler& scheduler_;
   const EngineOptions& options_;

@@ -151,7 +151,8 @@ class HeldRestorer {
 
 }  // namespace
 
-std::vector<bool> restore_content(Generation& generation, const BlockReader& read, Senders& senders) {
+std::vector<bool> restore_content(Generation& generation, const BlockReader& read, Senders& senders,
+                                  const Handover& handover) {
   const std::string position = read();
   Unpacker in(position);
   const Time clock = in.integer();
@@ -162,12 +163,13 @@ std::vector<bool> restore_content(Generation& generation, const BlockReader& rea
   std::vector<std::uint64_t> rows(memories.size());
   for (std::uint64_t& count : rows) count = in.number();
 
-  const Inheritance::Division division = generation.inheritance->divide(rows);
+  const Inheritance::Division division = generation.inheritance->divide(rows, handover);
   const bool has_same_rules = &generation.earlier_rules->checked() == &generation.rules.checked();
   generation.stages.begin_restoring(clock, newest_age, generation.sequencer.last_root());
   std::vector<std::vector<MemoryRestorer>> restorers(memories.size());
   // Before the run begins all is as new, and a `not` has yet to warm up.
   for (std::size_t index = 0; index < memories.size() && clock != kNoTime; ++index) {
+    if (rows[index] == 0 && memories[index].kind != MemoryKind::warm_ups) continue;
     if (has_same_rules && rows[index] > 0 && division.heirs[index].empty())
       throw BadState(
           fmt::format("the stored state of '{}' does not fit its rules", memories[index].owners.at(0)));

@@ -16,8 +16,9 @@ std::uint64_t source_digest(const Rules& rules) {
 /// One memory's rows, from all the workers that have some.
 class MemorySaver {
  public:
-  MemorySaver(const CatalogEntry& entry, Stages& stages) : entry_(entry) {
-    const std::span shards = stages.shards_of(entry.stage);
+  MemorySaver(const CatalogEntry& entry, std::span<const std::unique_ptr<Shard>> shards, bool is_left_out)
+      : entry_(entry) {
+    if (is_left_out) return;
     // Only the keys that were lost differ between copies.
     const bool is_copied =
         entry.placement == Placement::Kind::copied && entry.outline.kind != MemoryKind::losses;
@@ -136,10 +137,12 @@ Predecessor restore_outline(std::string_view block, const Rules& rules) {
   return predecessor;
 }
 
-void save_content(Generation& generation, const BlockWriter& write) {
+void save_content(Generation& generation, const BlockWriter& write, const Handover& handover) {
   std::vector<MemorySaver> memories;
   for (const CatalogEntry& entry : generation.inheritance->catalog()) {
-    if (entry.is_saved) memories.emplace_back(entry, generation.stages);
+    if (!entry.is_saved) continue;
+    const bool is_left_out = !handover.is_left_out.empty() && handover.is_left_out[memories.size()];
+    memories.emplace_back(entry, generation.stages.shards_of(entry.stage), is_left_out);
   }
   std::string position;
   Packer out(position);

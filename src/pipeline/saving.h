@@ -23,9 +23,10 @@ std::string save_outline(const Generation& generation);
 Predecessor restore_outline(std::string_view block, const Rules& rules);
 
 /// All later blocks. No other thread may be at work on the generation.
-void save_content(Generation& generation, const BlockWriter& write);
+void save_content(Generation& generation, const BlockWriter& write, const Handover& handover = {});
 /// Into a generation that has not run. Senders that are among `senders` carry on, and the rest are added.
 /// Tells of each rule whether it has kept its state. Throws BadState.
-std::vector<bool> restore_content(Generation& generation, const BlockReader& read, Senders& senders);
+std::vector<bool> restore_content(Generation& generation, const BlockReader& read, Senders& senders,
+                                  const Handover& handover = {});
 
 }  // namespace weir

@@ -267,10 +267,14 @@ bool Scheduler::try_task(Lock& lock, std::uint32_t worker) {
     generation_->publisher.flush();
     task();
   });
-  queued_bytes_ -= slots_.front().chunk->weight();
+  std::shared_ptr<Chunk> done = std::move(slots_.front().chunk);
+  queued_bytes_ -= done->weight();
   claimed_bytes_ = claimed_slots_ = 0;
   slots_.pop_front();
   sequence(lock, worker, {});
+  // A task may leave much to be freed, which the other workers need not wait for.
+  has_work_.notify_all();
+  unlocked(lock, worker, false, [&] { done.reset(); });
   return true;
 }
 

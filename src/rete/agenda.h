@@ -55,6 +55,9 @@ class Agenda {
   std::optional<Time> suppressed_until(const Node& node);
 
   MemoryAccess access_suppressions(NodeId node);
+  void take_over_suppressions(NodeId node, Agenda& from, NodeId from_node) {
+    suppressions_[node]->swap(*from.suppressions_[from_node]);
+  }
   /// Later activations get greater serials than this.
   void note_serial(std::uint64_t serial) { captured_ = std::max(captured_, serial); }
 

@@ -38,6 +38,16 @@ class Cells {
       release_slabs();
   }
 
+  /// With cells of the same size.
+  void swap(Cells& other) {
+    std::swap(free_, other.free_);
+    std::swap(next_, other.next_);
+    std::swap(end_, other.end_);
+    std::swap(taken_, other.taken_);
+    std::swap(slab_bytes_, other.slab_bytes_);
+    std::swap(slabs_, other.slabs_);
+  }
+
  private:
   struct Free {
     Free* next;

@@ -8,11 +8,6 @@ namespace {
 /// How long a deletion goes on outranking older writes.
 constexpr Duration kDeletionMemory = 5 * kMinute;
 
-/// Whether anything but lookups by key depends on a table's rows.
-bool is_followed(const Network& network, const TableSpec& table) {
-  return !table.secondary.targets.empty() || !network.stores[table.primary].successors.empty();
-}
-
 /// The column that holds `time(fact)`, or kNoId.
 std::uint32_t time_column_of(const Layout& layout) {
   for (std::uint32_t column = 0; column < layout.width; ++column) {
@@ -39,7 +34,7 @@ struct Entities::Table {
         key_width(primary.spec().join_width),
         width(p.network.layouts[primary.spec().layout].width),
         time_column(time_column_of(p.network.layouts[primary.spec().layout])),
-        followed(is_followed(p.network, spec)),
+        followed(p.network.is_followed(spec)),
         linked(followed || spec.ttl),
         secondary(p.alpha.tables[id]),
         expiries(p.timers, Timeline::Phase::expire, primary.bytes(), [this, &p](Row& row) {
@@ -86,7 +81,7 @@ Entities::~Entities() {
 std::size_t Entities::extension_bytes(const Network& network, const StoreSpec& store) {
   if (store.table == kNoId) return 0;
   const TableSpec& table = network.tables[store.table];
-  return is_followed(network, table) || table.ttl ? sizeof(EntityLinks) : 0;
+  return network.is_followed(table) || table.ttl ? sizeof(EntityLinks) : 0;
 }
 
 void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
@@ -224,8 +219,8 @@ void Entities::remove(Table& table, Row* old, const Value* key, Time own_time) {
 }
 
 void Entities::detach(Table& table, Row& row) {
-  if (!table.linked) return void(table.primary.unlink(row));
-  table.expiries.cancel(links(row).alarm);
+  if (table.spec.ttl) table.expiries.cancel(links(row).alarm);
+  if (!table.followed) return void(table.primary.unlink(row));
   for_each_row(row, [&](Row& member) {
     partition_.stores[links(member).store]->unlink(member);
     partition_.tokens.remove_all(links(member).tokens);
@@ -233,7 +228,7 @@ void Entities::detach(Table& table, Row& row) {
 }
 
 void Entities::dispose(Table& table, Row& row) {
-  if (!table.linked) return table.primary.rows().destroy(row);
+  if (!table.followed) return table.primary.rows().destroy(row);
   for_each_row(row, [&](Row& member) {
     Store& store = *partition_.stores[links(member).store];
     if (store.spec().has_watchers) {
@@ -300,6 +295,14 @@ void Entities::restore(Table& table, const Value* columns, Time own_time, Age ag
 MemoryAccess Entities::access_deletions(TableId id) {
   if (tables_[id]->deletions) return tables_[id]->deletions->access(partition_.context.now);
   return {.list = [](std::vector<Row*>&) {}, .restore = [](const Value*, Time, Age) {}};
+}
+
+void Entities::take_over(TableId id, Entities& from, TableId from_id) {
+  Table& table = *tables_[id];
+  Table& other = *from.tables_[from_id];
+  table.primary.swap(other.primary);
+  table.expiries.swap(other.expiries);
+  if (table.deletions) table.deletions->swap(*other.deletions);
 }
 
 void Entities::index_restored() {

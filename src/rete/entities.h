@@ -34,6 +34,8 @@ class Entities {
 
   MemoryAccess access(TableId id);
   MemoryAccess access_deletions(TableId id);
+  /// The deletions too.
+  void take_over(TableId id, Entities& from, TableId from_id);
   /// Puts restored entities in their secondary stores.
   void index_restored();
 

@@ -26,6 +26,14 @@ void Index::vacate(Bucket& bucket) {
 
 void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 8)); }
 
+void Index::swap(Index& other) {
+  std::swap(pages_, other.pages_);
+  std::swap(buckets_, other.buckets_);
+  std::swap(capacity_, other.capacity_);
+  std::swap(used_, other.used_);
+  std::swap(most_used_, other.most_used_);
+}
+
 void Index::reserve(std::size_t keys) {
   if (keys > most_used_) resize(std::max(std::min(2 * keys, kLargeTable), keys + keys / 3));
 }

@@ -101,6 +101,7 @@ class Index {
     });
   }
 
+  void swap(Index& other);
   /// Makes room for this many keys.
   void reserve(std::size_t keys);
 

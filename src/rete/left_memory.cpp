@@ -60,4 +60,11 @@ void LeftMemory::unlink(Row& row) {
   }
 }
 
+void LeftMemory::swap(LeftMemory& other) {
+  for (const auto pool : {&LeftMemory::rows_, &LeftMemory::fact_proxies_, &LeftMemory::boundary_proxies_})
+    (this->*pool).swap(other.*pool);
+  facts_.swap(other.facts_);
+  boundary_.swap(other.boundary_);
+}
+
 }  // namespace weir

@@ -49,6 +49,7 @@ class LeftMemory {
     if (!index(side).empty()) for_each(side, key, index(side).hash_of(key), visit);
   }
 
+  void swap(LeftMemory& other);
   RowPool& rows() { return rows_; }
   const Index& index(Side side) const {
     return side == Side::boundary && node_.memory.boundary_index ? boundary_ : facts_;

@@ -60,6 +60,20 @@ MemoryAccess Shard::access(const CatalogEntry& entry, std::span<const std::size_
   return access_to_losses(p, *p.stores[entry.target]);
 }
 
+void Shard::take_over(const CatalogEntry& entry, Shard& from, const CatalogEntry& from_entry) {
+  Partition& p = *partition_;
+  Partition& other = *from.partition_;
+  const MemoryKind kind = entry.outline.kind;
+  if (kind == MemoryKind::events) p.windows.take_over(entry.target, other.windows, from_entry.target);
+  if (kind == MemoryKind::entities) p.entities.take_over(entry.target, other.entities, from_entry.target);
+  if (kind == MemoryKind::waits) p.waits.take_over(entry.target, other.waits, from_entry.target);
+  if (kind == MemoryKind::suppressions)
+    p.agenda.take_over_suppressions(entry.target, other.agenda, from_entry.target);
+  if (kind != MemoryKind::waits && kind != MemoryKind::suppressions) return;
+  p.node_counters[entry.target].bytes.swap(other.node_counters[from_entry.target].bytes);
+  p.node_counters[entry.target].waits.swap(other.node_counters[from_entry.target].waits);
+}
+
 Context& Shard::context_at_rest() {
   partition_->scratch.reset();
   partition_->context.now = clock_;

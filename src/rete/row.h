@@ -102,6 +102,12 @@ class RowPool {
   /// Whether its rows hold nothing outside it, so that they can be left to go with it.
   bool is_self_contained() const { return holdings_ == 0; }
 
+  /// With a pool of the same shape. Here and in every other `swap`, the caller swaps the counters.
+  void swap(RowPool& other) {
+    cells_.swap(other.cells_);
+    std::swap(holdings_, other.holdings_);
+  }
+
  private:
   Value keep(const Value& value) {
     if (!value.borrows()) [[likely]]

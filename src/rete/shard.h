@@ -109,6 +109,8 @@ class Shard {
   Context& context_at_rest();
   /// See Heir for `missing`.
   MemoryAccess access(const CatalogEntry& entry, std::span<const std::size_t> missing = {});
+  /// Moves a memory here from a shard of another network, where it has the same CatalogEntry::form.
+  void take_over(const CatalogEntry& entry, Shard& from, const CatalogEntry& from_entry);
   void begin_restoring(Time clock, std::uint64_t newest_age, std::uint64_t last_root);
   /// Builds what follows from the memories. An Upkeep::Kind::settle must come next.
   void end_restoring();

@@ -25,6 +25,14 @@ Store::~Store() {
   summaries_.drain([&](Row& summary) { destroy_summary(summary); });
 }
 
+void Store::swap(Store& other) {
+  bytes_.swap(other.bytes_);
+  for (const auto pool : {&Store::rows_, &Store::summary_rows_, &Store::group_rows_})
+    (this->*pool).swap(other.*pool);
+  for (const auto index : {&Store::index_, &Store::summaries_, &Store::groups_})
+    (this->*index).swap(other.*index);
+}
+
 Store::Accumulators Store::make_accumulators(Accumulator::Removal removal) const {
   Accumulators accumulators;
   for (const Statistic& statistic : spec_.statistics) {

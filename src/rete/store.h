@@ -25,6 +25,8 @@ class Store {
   Index& index() { return index_; }
   Counter& bytes() { return bytes_; }
   Losses& losses() { return losses_; }
+  /// With a store of the same form: all but the losses, the counters too.
+  void swap(Store& other);
 
   /// Both give the row's bucket as it then is.
   Bucket link(Row& row, KeyHash hash, Context& context) {

@@ -33,6 +33,16 @@ void Timeline::schedule(Time time) {
   timers_.sift(*this);
 }
 
+void Timeline::swap(Timeline& other) {
+  std::swap(latest_, other.latest_);
+  std::swap(in_order_, other.in_order_);
+  std::swap(out_of_order_, other.out_of_order_);
+  std::swap(cancelled_, other.cancelled_);
+  const Time own = scheduled_at_;
+  schedule(other.scheduled_at_);
+  other.schedule(own);
+}
+
 void Timeline::cancel(Row& row) {
   pool_.retire(row);
   // Waits of a month that end in a second must not take a month's memory.

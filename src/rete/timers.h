@@ -43,6 +43,9 @@ class Timeline {
   /// Gives the row that is due first to `drop`, which must do as a Due does. False if there is none.
   bool drop_first(const Due& drop);
 
+  /// With one of the same delay, whose pool is swapped too.
+  void swap(Timeline& other);
+
   template <class Visit>
   void for_each(Visit visit) const {
     const auto visit_live = [&](Row* row) {
@@ -117,6 +120,11 @@ class Alarms {
     if (alarm != nullptr) timeline_.cancel(*std::exchange(alarm, nullptr));
   }
 
+  void swap(Alarms& other) {
+    pool_.swap(other.pool_);
+    timeline_.swap(other.timeline_);
+  }
+
  private:
   RowPool pool_;
   Timeline timeline_;
@@ -146,6 +154,12 @@ class ExpiringKeys {
   const Row* find(const Value* key) {
     const Bucket* const bucket = index_.find(key);
     return bucket == nullptr ? nullptr : bucket->newest;
+  }
+
+  void swap(ExpiringKeys& other) {
+    pool_.swap(other.pool_);
+    index_.swap(other.index_);
+    timeline_.swap(other.timeline_);
   }
 
   /// `now` is the clock. Keys that have had their time are not restored.

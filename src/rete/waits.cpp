@@ -75,6 +75,11 @@ class Waits::Room {
     });
   }
 
+  void swap(Room& other) {
+    memory_.swap(other.memory_);
+    deadlines_.swap(other.deadlines_);
+  }
+
   MemoryAccess access() {
     return {.list = lister_of(deadlines_),
             .columns = std::bind_front(&Room::saved_columns, this),
@@ -227,5 +232,9 @@ const Index& Waits::index(NodeId node, LeftMemory::Side side) const {
 }
 
 MemoryAccess Waits::access(NodeId node) { return rooms_[node]->access(); }
+
+void Waits::take_over(NodeId node, Waits& from, NodeId from_node) {
+  rooms_[node]->swap(*from.rooms_[from_node]);
+}
 
 }  // namespace weir

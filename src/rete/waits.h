@@ -26,6 +26,7 @@ class Waits {
 
   const Index& index(NodeId node, LeftMemory::Side side) const;
   MemoryAccess access(NodeId node);
+  void take_over(NodeId node, Waits& from, NodeId from_node);
 
  private:
   class Room;

@@ -74,4 +74,9 @@ MemoryAccess Windows::access(StoreId id) {
           .index = &store.index()};
 }
 
+void Windows::take_over(StoreId id, Windows& from, StoreId from_id) {
+  partition_.stores[id]->swap(*from.partition_.stores[from_id]);
+  timelines_[id]->swap(*from.timelines_[from_id]);
+}
+
 }  // namespace weir

@@ -22,6 +22,7 @@ class Windows {
   void trim(StoreId id, const Value* key, std::uint64_t age);
 
   MemoryAccess access(StoreId id);
+  void take_over(StoreId id, Windows& from, StoreId from_id);
 
  private:
   void remember(StoreId id, const Value* columns, KeyHash hash, Time time, Age age);
