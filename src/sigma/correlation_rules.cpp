@@ -73,7 +73,7 @@ ExprPtr SigmaCorrelationShape::measured(const std::string& binding) const {
 }
 
 std::vector<ExprPtr> SigmaCorrelationShape::member_tests() const {
-  std::vector<ExprPtr> tests;
+  std::vector<ExprPtr> tests{tree::negation(tree::read("this", "stale"))};
   if (!correlation_.is_temporal()) tests.push_back(tree::negation(tree::read("this", "repeat")));
   if (correlation_.fields.size() == 1) tests.push_back(tree::call("has", {measured("this")}));
   for (const std::string& field : correlation_.fields)

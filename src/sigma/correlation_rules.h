@@ -7,7 +7,8 @@
 
 // A rule that a correlation names inserts an event of the correlation's own type each time it matches. That
 // **member** has `step`, the rule's place in the list; `repeat`, if an earlier rule of the list has counted
-// the same object; `event`, the object; and `f0`, `f1` and so on for the fields that are carried.
+// the same object; `stale`, if the object has no time or came more than the timespan late; `event`, the
+// object; and `f0`, `f1` and so on for the fields that are carried.
 
 namespace weir {
 

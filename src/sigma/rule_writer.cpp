@@ -135,8 +135,17 @@ class SigmaRuleWriter {
     return tree::any_of(std::move(tests));
   }
 
+  /// An inserted event has the clock's time, so a window cannot see for itself how late its object was.
+  ExprPtr is_stale(const SigmaRule::Use& use) const {
+    const ExprPtr lateness =
+        make_expr(Op::subtract, {tree::call("now", {}), tree::call("time", {tree::read(kEventBinding)})});
+    const Duration timespan = rules_[use.correlation].correlation->timespan;
+    return tree::negation(tree::compare(Op::less, lateness, make_constant(Value::of_duration(timespan))));
+  }
+
   ActionDefinition insert_member(const SigmaRule& rule, const SigmaRule::Use& use) const {
     Values values{named("step", tree::integer(use.step)), named("event", object_of(rule))};
+    if (!rule.correlation) values.push_back(named("stale", is_stale(use)));
     if (!rule.correlation && !is_temporal(use)) values.push_back(named("repeat", is_repeat(use)));
     std::size_t index = 0;
     for (const ExprPtr& value : carried_values(use)) values.push_back(named(carried_key(index++), value));
