@@ -76,7 +76,7 @@ class SigmaCollector {
 
   /// SigmaHQ keeps the rules that each site must fill in apart, in this folder.
   static bool is_template(const SigmaDocument& document) {
-    return document.position.source->name().find("/rules-placeholder/") != std::string::npos;
+    return ('/' + document.position.source->name()).find("/rules-placeholder/") != std::string::npos;
   }
 
   void apply_filter(const SigmaDocument& filter) {

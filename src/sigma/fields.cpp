@@ -1,5 +1,6 @@
 #include "sigma/fields.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "sigma/trees.h"
@@ -19,8 +20,12 @@ const std::vector<std::string>* find_in_tables(const std::vector<const SigmaMapp
 
 SigmaFields::SigmaFields(const SigmaMapping& mapping, const SigmaLogSource& source)
     : bare_guids_(mapping.bare_guids) {
+  std::vector<SigmaLogSource> meant{source};
+  for (const SigmaMapping::Entry& entry : mapping.entries) {
+    if (source != SigmaLogSource{} && entry.source.is_case_of(source)) meant.push_back(entry.source);
+  }
   for (const SigmaMapping::Entry& entry : std::views::reverse(mapping.entries)) {
-    if (!entry.source.covers(source)) continue;
+    if (std::ranges::none_of(meant, [&](const auto& one) { return entry.source.covers(one); })) continue;
     fields_.push_back(&entry.fields);
     other_names_.push_back(&entry.also);
   }

@@ -36,10 +36,10 @@ ExprPtr SigmaLogSources::test_for(const SigmaLogSource& source) const {
     const ExprPtr service = test_for({source.product, "", source.service});
     return category && service ? tree::all_of({category, service}) : nullptr;
   }
-  // A source that names no product means that of any product.
+
   std::vector<ExprPtr> tests;
   for (const auto& [known, test] : tests_) {
-    if (SigmaLogSource{"", known.category, known.service} == source) tests.push_back(test);
+    if (known.is_case_of(source)) tests.push_back(test);
   }
   return tests.empty() ? nullptr : tree::any_of(std::move(tests));
 }

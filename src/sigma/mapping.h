@@ -22,6 +22,10 @@ struct SigmaLogSource {
   static SigmaLogSource read(const YamlNode& map);
   /// Whether `other` has every part that this has. `*` stands for any.
   bool covers(const SigmaLogSource& other) const;
+  /// Whether `other` is this with no product, and so means this among others.
+  bool is_case_of(const SigmaLogSource& other) const {
+    return SigmaLogSource{"", category, service} == other;
+  }
   /// Such as "windows/process_creation".
   std::string name() const;
   auto operator<=>(const SigmaLogSource&) const = default;

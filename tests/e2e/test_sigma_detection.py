@@ -160,7 +160,7 @@ def test_condition(weir, condition):
         ("a|base64|wide: x", "s", "5:5", "`wide` must come before `base64`"),
         ("a|base64: x*", "s", "5:15", "cannot encode a wildcard"),
         ("a|utf16: x", "s", "5:14", "add `base64`"),
-        ("a|re: [x, (?=y)]", "s", "5:15", "no lookahead"),
+        ("a|re: [x, '(?=y)']", "s", "5:15", "no lookahead"),
         ("a|cidr: 10.0.0.0/33", "s", "5:13", "is not a network"),
         ("a|gt: x", "s", "5:11", "takes a number"),
         ("a|exists: x", "s", "5:15", "true or false"),

@@ -141,7 +141,7 @@ def test_every_command_takes_the_mapping(weir):
     for command, expected in [
         ("check r.yml", "1 rule, 1 type, 1 test"),
         ("test r.yml", "1 passed"),
-        ("explain r.yml", "caseless(Image)"),
+        ("explain r.yml", "coalesce(Image, "),
         ("why r.yml in.json --rule whoami", "1 firing"),
     ]:
         assert expected in weir(*command.split(), "--sigma-mapping", "flat").stdout
