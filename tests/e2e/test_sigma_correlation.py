@@ -226,7 +226,10 @@ def test_own_rules_read_sigma_matches(weir):
 
 
 def test_own_rules_read_correlations(weir):
-    own = "rules: [{name: own, when: [{match: sigma, where: has(group), as: m}], then: [{emit: {u: m.group.User}}]}]\n"
+    own = """
+rules:
+  - {name: own, when: [{match: sigma, where: has(group), as: m}], then: [{emit: {u: m.group.User}}]}
+"""
     assert run(weir, [own, COUNT, *BASES], events_of("a:0 a:1 a:2 a:3"))[1]["data"] == {"u": "ann"}
 
 
