@@ -1,5 +1,6 @@
 #include "daemon/config.h"
 
+#include <boost/container_hash/hash.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -75,14 +76,23 @@ void read_state_and_rejects(const Settings& top, const SettingsContext& context,
 }
 
 void read_limits(const YamlNode& node, SettingsContext& context, Config& config) {
-  const Settings limits(node, "'limits'", context, {"cascade", "memory", "rejects", "spool", "drain"});
+  const Settings limits(node, "'limits'", context, {"cascade", "memory", "rejects", "spool", "log", "drain"});
   if (const auto memory = limits.bytes("memory", kLeastMemoryLimit, kMostMemoryLimit))
     limit_memory(config.engine, *memory);
   config.engine.cascade = limits.integer("cascade", 1, 1'000'000'000'000).value_or(config.engine.cascade);
   config.reject_bytes =
       limits.bytes("rejects", 128 << 10, std::uint64_t{1} << 40).value_or(config.reject_bytes);
   config.spool_bytes = limits.bytes("spool", 1 << 20, std::uint64_t{1} << 40).value_or(config.spool_bytes);
+  config.log_bytes = limits.bytes("log", 1 << 10, std::uint64_t{1} << 40).value_or(config.log_bytes);
   config.drain = limits.duration("drain");
+}
+
+std::size_t hash_of_setting(const YamlNode& node) {
+  std::size_t hash = std::hash<std::string_view>()(node.text);
+  for (const YamlNode& item : node.items) boost::hash_combine(hash, hash_of_setting(item));
+  for (const auto& [key, value] : node.entries)
+    hash += boost::hash_value(std::pair(hash_of_setting(key), hash_of_setting(value)));
+  return hash;
 }
 
 Diagnostic unknown_sink(const Rule& rule, const std::string& sink, std::span<const std::string_view> known) {
@@ -126,6 +136,9 @@ void read_config(const std::filesystem::path& path, Config& config) {
   read_state_and_rejects(top, context, config);
   if (const YamlNode* node = top.find("limits")) read_limits(*node, context, config);
   diagnostics.throw_if_errors();
+  config.file = path;
+  for (const auto& [key, value] : file.root().entries)
+    config.settings.emplace(key.text, hash_of_setting(value));
 }
 
 Config::Config() : engine{.workers = default_workers()}, sinks{{"stdout", {open_stdout_sink}}} {

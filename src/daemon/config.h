@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ struct Config {
   /// Sets `state`, and puts the rejects in it.
   void use_state_folder(std::filesystem::path folder);
 
+  std::filesystem::path file;  ///< Empty if it came from flags.
+  /// Each top-level key with a hash of its value, to tell what has changed.
+  std::set<std::pair<std::string, std::size_t>> settings;
   std::vector<std::filesystem::path> rule_paths;
   std::string sigma_mapping;  ///< Empty to leave the choice to the rule files.
   EngineOptions engine;
@@ -40,6 +44,7 @@ struct Config {
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
   std::uint64_t reject_bytes = std::uint64_t{64} << 20;
   std::uint64_t spool_bytes = std::uint64_t{1} << 30;  ///< For each sink.
+  std::uint64_t log_bytes = std::uint64_t{256} << 20;
   std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 

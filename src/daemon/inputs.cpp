@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "daemon/resources.h"
 #include "io/log.h"
@@ -24,24 +25,13 @@ std::size_t descriptors_for_connections() {
   return limit - std::min(limit / 2, kReservedDescriptors);
 }
 
-void fill_table(const SourceConfig& source, Engine& engine) {
-  try {
-    const std::uint64_t rows = load_table(*source.table, source.name, engine);
-    log_info(fmt::format("source '{}' loaded {} rows", source.name, rows));
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("source '{}': {}", source.name, error.what()));
-  }
-}
-
 }  // namespace
 
-Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine)
-    : context_{io_, engine, std::make_shared<std::size_t>(descriptors_for_connections())} {
+Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine, StateStore* store)
+    : context_{io_, engine, std::make_shared<std::size_t>(descriptors_for_connections()),
+               store != nullptr ? &store->log() : nullptr} {
   for (const SourceConfig& source : sources) {
     names_.push_back(source.name);
-    if (source.table) fill_table(source, engine);
-  }
-  for (const SourceConfig& source : sources) {
     if (source.table) continue;
     if (source.kafka) throw std::runtime_error("this version checks a kafka source, but cannot run it");
     try {
@@ -51,11 +41,34 @@ Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine)
     }
     log_info(fmt::format("source '{}' listens on {}", source.name, sources_.at(source.name)->describe()));
   }
+  if (store == nullptr) return;
+  store->read(EntryKind::source, [this](std::string_view name, std::string_view body) {
+    if (const auto source = sources_.find(std::string(name)); source != sources_.end())
+      source->second->restore(body);
+  });
 }
 
-void Inputs::run() {
+void Inputs::run(const std::function<void()>& between) {
   schedule_tick();
-  io_.run();
+  while (io_.run_one() > 0) {
+    // Ticks wait too, so that a slow disk makes no sender look quiet.
+    if (context_.log != nullptr) context_.log->await_room();
+    between();
+  }
+}
+
+void Inputs::add_entries(std::string& entries) const {
+  for (const auto& [name, source] : sources_) {
+    if (const std::string body = source->save(); !body.empty())
+      write_entry(entries, EntryKind::source, name, body);
+  }
+}
+
+void Inputs::interrupt(const std::function<void()>& task) {
+  const auto step = std::make_shared<std::packaged_task<void()>>(task);
+  std::future<void> done = step->get_future();
+  boost::asio::post(io_, [step] { (*step)(); });
+  done.get();
 }
 
 void Inputs::stop() {

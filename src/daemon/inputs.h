@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "daemon/config.h"
+#include "store/state_store.h"
 
 namespace weir {
 
@@ -16,13 +17,18 @@ namespace weir {
 /// never taken for quiet only because weir has not read from it.
 class Inputs {
  public:
-  /// Loads every table. Then opens every other source, and logs where it listens.
-  Inputs(const std::vector<SourceConfig>& sources, Engine& engine);
+  /// Opens every source but the tables, and logs where it listens. `store` may be null.
+  Inputs(const std::vector<SourceConfig>& sources, Engine& engine, StateStore* store);
 
-  /// The input thread's work. Returns once `stop` has been called and all is drained.
-  void run();
+  /// The input thread's work. It calls `between` whenever no source is half way through something. Returns
+  /// once `stop` has been called and all is drained.
+  void run(const std::function<void()>& between);
+  /// For the input thread: adds what the sources need in a snapshot.
+  void add_entries(std::string& entries) const;
 
   // These are for any thread.
+  /// Has the input thread do this and nothing else, and waits for it. It must come before `stop`.
+  void interrupt(const std::function<void()>& task);
   void stop();
   const std::vector<std::string>& names() const { return names_; }
   void sample(const SampleWriter& writer) const;

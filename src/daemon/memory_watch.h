@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <span>
+#include <map>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "io/log.h"
 #include "weir/statistics.h"
@@ -15,15 +14,11 @@ namespace weir {
 /// Logs what the engine gives up at its memory limit.
 class MemoryWatch {
  public:
-  explicit MemoryWatch(std::span<const std::string> rules) {
-    for (const std::string& name : rules) rules_.push_back({name});
-  }
-
   void look(const Statistics& statistics) {
-    for (std::size_t i = 0; i < rules_.size(); ++i) {
-      Loss& loss = rules_[i];
-      loss.update(statistics.rules[i].shed, [&](std::uint64_t more) {
-        return fmt::format("at limits.memory, rule '{}' shed {} events, waits or suppressions", loss.name,
+    for (const RuleStatistics& rule : statistics.rules) {
+      if (rule.shed == 0) continue;
+      rules_[rule.name].update(rule.shed, [&](std::uint64_t more) {
+        return fmt::format("at limits.memory, rule '{}' shed {} events, waits or suppressions", rule.name,
                            more);
       });
     }
@@ -34,16 +29,16 @@ class MemoryWatch {
 
  private:
   struct Loss {
-    std::string name;
     std::uint64_t logged = 0;
     LimitedLog log;
 
     void update(std::uint64_t total, const auto& describe) {
+      logged = std::min(logged, total);  // A rule that is removed and comes back counts from 0.
       if (total > logged) log.warn([&] { return describe(total - std::exchange(logged, total)); });
     }
   };
 
-  std::vector<Loss> rules_;
+  std::map<std::string, Loss> rules_;
   Loss keys_;
 };
 

@@ -1,5 +1,8 @@
 #include "daemon/monitor.h"
 
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
 #include "io/log.h"
 #include "metrics/metrics.h"
 
@@ -7,9 +10,8 @@ namespace weir {
 namespace {
 
 HttpResponse answer_monitoring(const HttpRequest& request, const Monitored& daemon) {
-  if (request.path == "/-/reload") return {501, "This version of weir does not reload. Restart it.\n"};
   if (request.path != "/metrics" && request.path != "/-/healthy" && request.path != "/-/ready") {
-    return {404, "The paths are /metrics, /-/healthy and /-/ready.\n"};
+    return {404, "The paths are /metrics, /-/healthy, /-/ready and /-/reload.\n"};
   }
   if (request.method != "GET")
     return {.status = 405, .body = "Use GET.\n", .headers = {{"Allow", "GET, HEAD"}}};
@@ -23,6 +25,18 @@ HttpResponse answer_monitoring(const HttpRequest& request, const Monitored& daem
   return {200, exposition(samples), std::string(kExpositionType)};
 }
 
+void answer_reload(boost::asio::io_context& io, const HttpRequest& request, const Monitored& daemon,
+                   const HttpServer::Respond& respond) {
+  if (request.header("origin")) return respond(HttpResponse::from_web_page());
+  if (request.method != "POST") return respond(HttpResponse::not_a_post());
+  if (!daemon.is_ready()) return respond({503, "weir is stopping.\n"});
+  // The last copy of `respond` may close the connection, which only this thread may do.
+  daemon.reload([&io, once = std::make_shared<HttpServer::Respond>(respond)](const ReloadOutcome& outcome) {
+    boost::asio::post(
+        io, [once, outcome] { std::exchange(*once, {})({outcome.succeeded ? 200U : 500U, outcome.report}); });
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<HttpServer> serve_monitoring(boost::asio::io_context& io, const ListenOptions& listen,
@@ -33,7 +47,8 @@ std::unique_ptr<HttpServer> serve_monitoring(boost::asio::io_context& io, const 
                               .timeout = 10 * kSecond};
   auto server = std::make_unique<HttpServer>(
       io, std::move(options),
-      [daemon = std::move(daemon)](const HttpRequest& request, const HttpServer::Respond& respond) {
+      [&io, daemon = std::move(daemon)](const HttpRequest& request, const HttpServer::Respond& respond) {
+        if (request.path == "/-/reload") return answer_reload(io, request, daemon, respond);
         respond(answer_monitoring(request, daemon));
       });
   log_info("metrics are at http://" + to_string(server->address()) + "/metrics");

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "compiler/checked_rules.h"
+#include "io/wall_clock.h"
 #include "sinks/alert_lines.h"
 
 namespace weir {
@@ -28,73 +28,136 @@ SinkBatch records_for(const std::string& sink, const Records& records) {
   return batch;
 }
 
-std::vector<bool> rules_that_fire_into(const std::string& sink, const Rules& rules) {
-  std::vector<bool> fires;
-  for (const Rule& rule : rules.checked().rules) {
-    fires.push_back(std::ranges::any_of(rule.then, [&](const Action& action) {
-      return action.kind == Action::Kind::emit && goes_to(sink, &action.to);
-    }));
-  }
-  return fires;
-}
-
 }  // namespace
 
-Outputs::Outputs(const Config& config, const Rules& rules, std::function<void()> on_sink_closed)
-    : rule_names_(rules.names()) {
-  if (!config.state.empty()) state_.emplace(config.state);
-  if (!config.rejects.empty()) context_.rejects = &reject_file_.emplace(config.rejects, config.reject_bytes);
-  context_.patience = config.drain.value_or(state_ ? kDrainWithStateFolder : kDrainWithoutStateFolder);
-  context_.on_closed = std::move(on_sink_closed);
+std::string describe(const Reload& reload) {
+  std::string text = fmt::format("reloaded: {} rules are in force", reload.rules.names().size());
+  if (!reload.afresh.empty()) text += fmt::format("; started afresh: {}", fmt::join(reload.afresh, ", "));
+  if (!reload.removed.empty()) text += fmt::format("; removed: {}", fmt::join(reload.removed, ", "));
+  return text;
+}
 
-  std::vector<std::string> names;
+Outputs::Outputs(const Config& config, Rules rules, const StateFolder* folder, StateStore* store,
+                 std::function<void()> on_sink_closed)
+    : rules_(std::move(rules)), rule_names_(rules_.names()), is_replaying_(store != nullptr) {
+  if (!config.rejects.empty()) context_.rejects = &reject_file_.emplace(config.rejects, config.reject_bytes);
+  context_.patience =
+      config.drain.value_or(folder != nullptr ? kDrainWithStateFolder : kDrainWithoutStateFolder);
+  context_.on_closed = std::move(on_sink_closed);
+  context_.log = store != nullptr ? &store->log() : nullptr;
+  context_.is_recovering = is_replaying_;
+
+  auto recovered = recover_sinks(config, folder, store);
   for (const auto& [name, opener] : config.sinks) {
-    Spool spool(state_ ? state_->spool_of(name) : "", config.spool_bytes);
-    SinkQueue& sink = sinks_.emplace_back(name, opener.open(), std::move(spool), context_);
-    routes_.insert(opener.follows_matches ? routes_.begin() : routes_.end(),
-                   {&sink, opener.follows_matches, rules_that_fire_into(name, rules)});
-    names.push_back(name);
+    RecoveredSink& before = recovered.at(name);
+    SinkQueue& sink =
+        sinks_.emplace_back(name, opener.open(), std::move(before.spool), before.mark, context_);
+    routes_.insert(
+        opener.follows_matches ? routes_.begin() : routes_.end(),
+        {&sink, opener.follows_matches, opener.follows_matches ? std::move(before.firing) : FiringAlerts(),
+         std::move(before.given)});
   }
-  if (state_) state_->report_orphans(names);
 }
 
 void Outputs::records(Records records) {
-  const bool is_routed = std::ranges::any_of(records.records, names_sinks);
-  std::shared_ptr<const SinkBatch> all;  // It takes the text, so those that read the text come first.
-  for (const Route& route : routes_) {
-    if (route.follows_matches || is_routed) {
-      SinkBatch batch =
-          route.follows_matches ? alerts_for(route, records) : records_for(route.sink->name(), records);
-      if (batch.records > 0) route.sink->push(std::make_shared<const SinkBatch>(std::move(batch)));
-    } else if (!records.records.empty()) {
-      if (!all) {
-        all = std::make_shared<const SinkBatch>(
-            SinkBatch{std::move(records.text), records.records.size(), records.read_at});
-      }
-      route.sink->push(all);
-    }
-  }
+  const bool are_alike = !is_replaying_ && std::ranges::none_of(records.records, names_sinks);
+  auto route = routes_.begin();
+  for (; route != routes_.end() && (route->follows_matches || !are_alike); ++route)
+    give(*route,
+         route->follows_matches ? alerts_for(*route, records) : records_for(route->sink->name(), records));
+  give({route, routes_.end()}, {std::move(records.text), records.records.size(), records.read_at});
 }
 
-SinkBatch Outputs::alerts_for(const Route& route, const Records& records) const {
+void Outputs::give(Route& route, SinkBatch batch) {
+  give({&route, 1}, route.given.empty() ? std::move(batch) : route.given.take_from(batch));
+}
+
+void Outputs::give(std::span<Route> routes, SinkBatch batch) {
+  if (routes.empty() || batch.records == 0) return;
+  CommitLog::Place place = 0;
+  if (context_.log != nullptr) {
+    LoggedBatch logged{.read_at = batch.read_at, .lines = batch.lines};
+    for (const Route& route : routes) logged.targets.push_back({route.sink->name(), route.sink->end()});
+    context_.log->await_room();
+    place = logged.add_to(*context_.log);
+    context_.log->hurry(place);
+  }
+  const auto shared = std::make_shared<const SinkBatch>(std::move(batch));
+  for (const Route& route : routes) route.sink->push(shared, place);
+}
+
+SinkBatch Outputs::alerts_for(Route& route, const Records& records) {
   SinkBatch batch{.read_at = records.read_at};
   auto ceased = records.ceased.begin();
   for (std::size_t i = 0;; ++i) {
-    for (; ceased != records.ceased.end() && ceased->records_before == i; ++ceased) {
-      if (!route.fires_here[ceased->rule]) continue;
-      write_ceased_line(rule_names_[ceased->rule], ceased->match, batch.lines);
-      ++batch.records;
-    }
+    for (; ceased != records.ceased.end() && ceased->records_before == i; ++ceased)
+      route.firing.cease(rule_names_[ceased->rule], ceased->match, batch);
     if (i == records.records.size()) return batch;
     const Record& record = records.records[i];
     if (record.cleared || !goes_to(route.sink->name(), record.to)) continue;
-    write_firing_line(std::string_view(records.text).substr(record.offset, record.size), record.match,
-                      batch.lines);
-    ++batch.records;
+    const std::string_view line = std::string_view(records.text).substr(record.offset, record.size);
+    if (!route.firing.fire(rule_names_[record.rule], record.match, line, batch))
+      alert_log_.warn([] { return std::string(kTooManyAlerts); });
   }
 }
 
+void Outputs::reloaded(const Reload& reload) {
+  for (Route& route : routes_) {
+    SinkBatch batch{.read_at = wall_time()};
+    for (const std::vector<std::string>* rules : {&reload.afresh, &reload.removed}) {
+      for (const std::string& rule : *rules) route.firing.cease_all(rule, batch);
+    }
+    give(route, std::move(batch));
+  }
+  rules_ = reload.rules;
+  rule_names_ = rules_.names();
+  if (!is_replaying_) log_info(describe(reload));
+  const std::scoped_lock lock(reload_mutex_);
+  if (next_reload_) std::exchange(next_reload_, std::nullopt)->set_value(reload);
+}
+
+std::future<Reload> Outputs::next_reload() {
+  const std::scoped_lock lock(reload_mutex_);
+  return next_reload_.emplace().get_future();
+}
+
+void Outputs::end_replay() {
+  is_replaying_ = false;
+  for (Route& route : routes_) route.given = {};
+}
+
+void Outputs::repeat_alerts() {
+  for (Route& route : routes_) {
+    SinkBatch batch{.read_at = wall_time()};
+    route.firing.repeat_all(batch);
+    give(route, std::move(batch));
+  }
+}
+
+Outputs::Cut Outputs::cut() {
+  Cut cut{rules_};
+  for (const Route& route : routes_) {
+    cut.ends.push_back(route.sink->cut());
+    cut.firing.push_back(route.firing);
+  }
+  return cut;
+}
+
+void Outputs::add_entries(const Cut& cut, std::string& entries) const {
+  write_entry(entries, EntryKind::rules, {}, cut.rules.source());
+  for (std::size_t i = 0; i < routes_.size(); ++i) {
+    const std::string& sink = routes_[i].sink->name();
+    write_entry(entries, EntryKind::progress, sink, SinkProgress{.end = cut.ends[i]}.body());
+    if (routes_[i].follows_matches) write_entry(entries, EntryKind::firing, sink, cut.firing[i].save());
+  }
+}
+
+void Outputs::secure(const Cut& cut) {
+  for (std::size_t i = 0; i < routes_.size(); ++i) routes_[i].sink->secure(cut.ends[i]);
+}
+
 void Outputs::reject(const Reject& reject) {
+  if (is_replaying_) return;
   if (reject_file_) reject_file_->add(reject);
   // Not the line itself: more people can read a log than the rejects.
   reject_logs_[static_cast<std::size_t>(reject.reason)].warn([&] {
@@ -104,6 +167,7 @@ void Outputs::reject(const Reject& reject) {
 }
 
 void Outputs::runaway(const std::vector<std::string>& rules) {
+  if (is_replaying_) return;
   ++runaways_;
   runaway_log_.warn([&] {
     return fmt::format("a cascade passed limits.cascade, and its pending firings were dropped; its rules: {}",
@@ -112,6 +176,7 @@ void Outputs::runaway(const std::vector<std::string>& rules) {
 }
 
 bool Outputs::finish() {
+  if (context_.log != nullptr) context_.log->await(context_.log->end(), kNever);
   const Time since = steady_time();
   bool complete = true;
   for (SinkQueue& sink : sinks_) complete &= sink.finish(since);
@@ -125,8 +190,9 @@ void Outputs::begin_stopping() {
   for (SinkQueue& sink : sinks_) sink.begin_stopping();
 }
 
-void Outputs::close() {
-  for (SinkQueue& sink : sinks_) sink.close();
+void Outputs::abandon() {
+  if (context_.log != nullptr) context_.log->await(context_.log->end(), kSecond);
+  for (SinkQueue& sink : sinks_) sink.abandon();
   flush_rejects();
 }
 

@@ -177,6 +177,12 @@ HttpResponse HttpResponse::busy() {
           .headers = {{"Retry-After", "1"}}};
 }
 
+HttpResponse HttpResponse::from_web_page() { return {403, "Requests from web pages are refused.\n"}; }
+
+HttpResponse HttpResponse::not_a_post() {
+  return {.status = 405, .body = "Use POST.\n", .headers = {{"Allow", "POST"}}};
+}
+
 HttpResponse HttpResponse::too_large(std::size_t max_body_bytes) {
   return {413, fmt::format("The body is over {} bytes, as sent or when unpacked.\n", max_body_bytes)};
 }

@@ -44,6 +44,10 @@ struct HttpResponse {
 
   /// 429, with a Retry-After.
   static HttpResponse busy();
+  /// 403.
+  static HttpResponse from_web_page();
+  /// 405.
+  static HttpResponse not_a_post();
   /// 413.
   static HttpResponse too_large(std::size_t max_body_bytes);
 };

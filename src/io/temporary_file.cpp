@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "io/line_file.h"
+#include "io/file.h"
 
 namespace weir {
 

@@ -29,15 +29,14 @@ void sample_rule(const RuleStatistics& rule, const SampleWriter& writer) {
 
 }  // namespace
 
-void sample_engine(const Statistics& statistics, std::span<const std::string> rules,
-                   std::span<const std::string> sources, Time now, const SampleWriter& writer) {
+void sample_engine(const Statistics& statistics, std::span<const std::string> sources, Time now,
+                   const SampleWriter& writer) {
   for (const std::string& name : sources) {
     const auto found = statistics.sources.find(name);
     sample_source(found == statistics.sources.end() ? SourceStatistics{} : found->second,
                   writer.with("source", name));
   }
-  for (std::size_t i = 0; i < rules.size(); ++i)
-    sample_rule(statistics.rules[i], writer.with("rule", rules[i]));
+  for (const RuleStatistics& rule : statistics.rules) sample_rule(rule, writer.with("rule", rule.name));
   for (std::size_t i = 0; i < statistics.worker_busy.size(); ++i) {
     writer.with("worker", std::to_string(i))
         .counter("weir_worker_busy_seconds_total", in_seconds(statistics.worker_busy[i]),

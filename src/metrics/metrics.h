@@ -10,8 +10,8 @@
 namespace weir {
 
 /// Every source gets all its series from the start, so that a rate sees the first increase.
-void sample_engine(const Statistics& statistics, std::span<const std::string> rules,
-                   std::span<const std::string> sources, Time now, const SampleWriter& writer);
+void sample_engine(const Statistics& statistics, std::span<const std::string> sources, Time now,
+                   const SampleWriter& writer);
 
 /// The usual process_* metrics, and weir_build_info.
 void sample_process(const SampleWriter& writer);

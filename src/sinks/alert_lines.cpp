@@ -53,18 +53,14 @@ class AlertFields {
 
 }  // namespace
 
-void write_firing_line(std::string_view line, std::uint64_t match, std::string& out) {
-  if (match != 0) {
-    out += fmt::format(R"({{"match":"{:016x}","run":{},)", match, this_run());
-    line.remove_prefix(1);
-  }
-  out += line;
+void write_match_line(std::string_view record, std::uint64_t match, MatchNews news, std::string& out) {
+  out += fmt::format(R"({{"match":"{:016x}","run":{},{})", match, news == MatchNews::firing ? this_run() : 0,
+                     news == MatchNews::ceased ? R"("ceased":true,)" : "");
+  out += record.substr(1);
 }
 
-void write_ceased_line(std::string_view rule, std::uint64_t match, std::string& out) {
-  out += fmt::format(R"({{"match":"{:016x}","ceased":true,"rule":)", match);
-  write_json_text(rule, out);
-  out += "}\n";
+std::string_view without_run(std::string_view line) {
+  return line.starts_with(R"({"match":)") ? line.substr(line.find(',', line.find(',') + 1) + 1) : line;
 }
 
 Alert read_alert(const Value& line, const std::vector<std::string>& data_labels, Arena& arena) {
@@ -72,7 +68,7 @@ Alert read_alert(const Value& line, const std::vector<std::string>& data_labels,
   const Value match = field("match");
   Alert alert{.ceased = field("ceased").is_true(), .is_of_this_run = field("run").integer() == this_run()};
   if (!match.is_null()) alert.match = plain_text_of(match) + plain_text_of(field("rule"));
-  if (alert.ceased) return alert;
+  if (field("id").is_null()) return alert;
 
   AlertFields labels;
   labels.add("alertname", field("rule"));

@@ -8,21 +8,32 @@
 #include "core/value.h"
 
 // What waits for an alertmanager sink. An event rule's record is as it is. A state rule's also has `match`
-// and `run`, and the end of its match is a line with `ceased`.
+// and `run`, and at the end of its match comes again with `ceased`.
 
 namespace weir {
 
-/// `line` is a record, with its newline. `match` is 0 for an event rule.
-void write_firing_line(std::string_view line, std::uint64_t match, std::string& out);
-void write_ceased_line(std::string_view rule, std::uint64_t match, std::string& out);
+inline constexpr std::size_t kMaxFiringBytes = std::size_t{256} << 20;
+inline constexpr std::string_view kTooManyAlerts =
+    "too many alerts are firing, so a new one will end by itself";
+
+enum class MatchNews : std::uint8_t {
+  firing,
+  firing_unwatched,  ///< Its end will not be reported.
+  ceased,
+};
+
+/// `record` has its newline.
+void write_match_line(std::string_view record, std::uint64_t match, MatchNews news, std::string& out);
+/// Of a line for any sink, the part that is the same in every run.
+std::string_view without_run(std::string_view line);
 
 /// What one of those lines means to Alertmanager.
 struct Alert {
   std::string match;  ///< The same for all lines of a match. Empty for an event rule.
   bool ceased = false;
-  /// If not, it comes from the spool of an earlier run, and no engine will say when it ceases.
+  /// If not, nothing may say when it ceases. Each run starts by repeating the alerts that it watches.
   bool is_of_this_run = false;
-  std::string labels;  ///< A JSON object, as is the next.
+  std::string labels;  ///< A JSON object, as is the next. Empty if the line has no record.
   std::string annotations;
   Time starts_at = 0;
 };

@@ -17,7 +17,6 @@ namespace {
 constexpr std::size_t kAlertsPerRequest = 64;
 /// A firing alert outlasts this many periods of `resend`, so that one failure does not resolve it.
 constexpr int kResendsPerLifetime = 4;
-constexpr std::size_t kMaxFiringBytes = std::size_t{256} << 20;
 
 struct AlertmanagerOptions {
   HttpTarget target;
@@ -86,11 +85,13 @@ class AlertmanagerSink final : public PostingSink {
       if (!alert.match.empty() && !matches.insert(alert.match).second) break;
       if (const auto found = by_match_.find(alert.match); found != by_match_.end()) {
         const Alert& before = found->second->alert;
-        if (alert.labels == before.labels) {
+        if (!alert.ceased && alert.labels == before.labels) {
           alert.starts_at = before.starts_at;
         } else {
           add_to_body(before, wall_time(), body);
         }
+      } else if (alert.ceased && !alert.labels.empty()) {
+        add_to_body(alert, wall_time(), body);  // An earlier run made it fire.
       }
       if (!alert.ceased)
         add_to_body(alert, wall_time() + (alert.match.empty() ? options_.lifetime : firing_lifetime()), body);
@@ -114,8 +115,7 @@ class AlertmanagerSink final : public PostingSink {
 
   void remember(Alert alert) {
     if (firing_bytes_ + bytes_of(alert) > kMaxFiringBytes) {
-      return log_.warn(
-          [] { return std::string("too many alerts are firing, so a new one will end by itself"); });
+      return log_.warn([] { return std::string(kTooManyAlerts); });
     }
     firing_bytes_ += bytes_of(alert);
     firing_.push_back({std::move(alert), steady_time() + options_.resend});

@@ -1,31 +1,75 @@
 #include "sinks/file_sink.h"
 
+#include <unistd.h>
+
+#include <mutex>
+
 #include "io/line_file.h"
+#include "sinks/file_tail.h"
 
 namespace weir {
 namespace {
 
 class FileSink final : public Sink {
  public:
-  explicit FileSink(std::filesystem::path path) : path_(std::move(path)), file_(open()) {}
+  explicit FileSink(std::filesystem::path path) : path_(std::move(path)) { open(); }
 
-  std::size_t write(std::string_view lines) override { return file_->append(lines); }
+  std::size_t write(std::string_view lines) override {
+    if (tail_) return skip_written(lines);
+    const std::size_t size = file_->append(lines);
+    if (const std::size_t whole = whole_lines_size(lines.substr(0, size)); whole > 0 && mark_.file != 0)
+      mark_.offset = ::lseek(file_->file().descriptor(), 0, SEEK_CUR) - (size - whole);
+    return size;
+  }
 
   /// If the path cannot be opened, the old file stays in use.
   bool reopen() override {
-    file_ = open();
+    sync();
+    open();
     return true;
   }
 
-  void finish() override { file_->sync(); }
+  void sync() override {
+    std::unique_lock lock(mutex_);
+    const std::shared_ptr<LineFile> file = file_;
+    lock.unlock();
+    try {
+      if (file->file().size() > 0) file->file().sync();
+    } catch (const std::system_error& error) {
+      throw SinkClosed(error.what());
+    }
+  }
+
+  FileMark mark() const override { return tail_ ? tail_->mark() : mark_; }
+
+  bool resume(FileMark mark) override {
+    tail_ = FileTail::find(path_, mark);
+    return tail_ && tail_->is_original();
+  }
 
  private:
-  std::unique_ptr<LineFile> open() const {
-    return std::make_unique<LineFile>(path_, LineFile::Readers::as_umask_allows);
+  void open() {
+    auto file = std::make_shared<LineFile>(path_, LineFile::Readers::as_umask_allows);
+    const FileMark mark{file->file().identity(), file->file().size()};
+    if (mark.file != 0) sync_name(path_);
+    mark_ = mark;
+    const std::scoped_lock lock(mutex_);
+    file_ = std::move(file);
+  }
+
+  std::size_t skip_written(std::string_view lines) {
+    const std::size_t size = tail_->skip(lines);
+    if (size > 0) return size;
+    open();  // Its end may have been mended.
+    tail_.reset();
+    return 0;
   }
 
   std::filesystem::path path_;
-  std::unique_ptr<LineFile> file_;
+  std::mutex mutex_;  ///< For changing `file_`, and for other threads to read it.
+  std::shared_ptr<LineFile> file_;
+  FileMark mark_;
+  std::unique_ptr<FileTail> tail_;
 };
 
 }  // namespace

@@ -71,7 +71,7 @@ void RejectFile::write_buffer() {
   std::string_view rest = buffer_;
   try {
     if (!file_) open();
-    if (const std::uint64_t size = file_->size(); size > 0 && size + rest.size() > max_bytes_) {
+    if (const std::uint64_t size = file_->file().size(); size > 0 && size + rest.size() > max_bytes_) {
       // Someone may have moved the file away already. A link stays, and its target is renamed.
       std::error_code gone;
       const std::filesystem::path full = std::filesystem::canonical(path_, gone);

@@ -29,6 +29,12 @@ struct RecordRefused : std::runtime_error {
   std::string reply;  ///< The receiver's own words, which may repeat a secret.
 };
 
+/// A place in a file.
+struct FileMark {
+  std::uint64_t file = 0;  ///< Its `identity_of`, or 0 if a sink does not write to a regular file.
+  std::uint64_t offset = 0;
+};
+
 /// Where records go. Its SinkQueue calls it from one thread, so it may block.
 /// Members fail by throwing std::runtime_error, whose message is logged.
 class Sink {
@@ -44,8 +50,15 @@ class Sink {
   virtual void keep_up() {}
   /// On SIGHUP. True if it now writes to a new place, where a line that was cut short must start again.
   virtual bool reopen() { return false; }
-  /// After the last record: makes sure of what was written.
+  /// After the last record.
   virtual void finish() {}
+  /// Makes sure of what was written. Unlike the rest, any thread may call it at any time.
+  virtual void sync() {}
+  /// Where the line that comes next, or the one that was cut short, starts.
+  virtual FileMark mark() const { return {}; }
+  /// Before the first write: an earlier run may have written some of what will be offered, from this mark on.
+  /// False if the sink cannot tell which, though it usually can.
+  virtual bool resume(FileMark /*mark*/) { return true; }
 };
 
 struct KafkaTarget;

@@ -1,7 +1,6 @@
 #include "sinks/sink_backlog.h"
 
 #include "sinks/sink.h"
-#include "sinks/spool_format.h"
 
 namespace weir {
 namespace {
@@ -22,7 +21,11 @@ std::string_view SinkOffer::lines() {
 }
 
 SinkBacklog::SinkBacklog(Spool spool, SinkInbox& inbox, LatencyHistogram& latency)
-    : inbox_(inbox), memory_is_shut_(!spool.empty()), spool_(std::move(spool)), latency_(latency) {}
+    : inbox_(inbox),
+      memory_is_shut_(!spool.empty()),
+      delivered_(spool.start()),
+      spool_(std::move(spool)),
+      latency_(latency) {}
 
 bool SinkBacklog::empty() {
   collect_inbox();
@@ -30,7 +33,7 @@ bool SinkBacklog::empty() {
 }
 
 void SinkBacklog::collect_inbox() {
-  while (auto batch = inbox_.pop()) memory_.push_back(std::move(batch));
+  while (auto queued = inbox_.pop()) memory_.push_back(std::move(*queued));
 }
 
 void SinkBacklog::count_in(const SinkBatch& batch) {
@@ -38,18 +41,18 @@ void SinkBacklog::count_in(const SinkBatch& batch) {
   memory_records_ += batch.records;
 }
 
-bool SinkBacklog::add_to_memory(const std::shared_ptr<const SinkBatch>& batch) {
+bool SinkBacklog::add_to_memory(const QueuedBatch& queued) {
   if (memory_is_shut_ || memory_bytes_ >= kBacklogMemoryBytes) return false;
-  count_in(*batch);
-  inbox_.push(batch);
+  count_in(*queued.batch);
+  inbox_.push(queued);
   return true;
 }
 
-bool SinkBacklog::add(const std::shared_ptr<const SinkBatch>& batch, bool may_overfill) {
+bool SinkBacklog::add(const QueuedBatch& queued, bool may_overfill) {
   memory_is_shut_ = !spool_.empty();
-  if (add_to_memory(batch)) return true;
+  if (add_to_memory(queued)) return true;
   if (spool_.full() && !may_overfill) return false;
-  spool_.append(*batch);
+  spool_.append(queued);
   memory_is_shut_ = true;
   inbox_.wake();
   return true;
@@ -57,17 +60,17 @@ bool SinkBacklog::add(const std::shared_ptr<const SinkBatch>& batch, bool may_ov
 
 void SinkBacklog::offer(std::size_t records_wanted, SinkOffer& offer) {
   if (memory_.empty()) {
-    for (SinkBatch& batch : spool_.take())
-      count_in(*memory_.emplace_back(std::make_shared<const SinkBatch>(std::move(batch))));
-    batches_from_spool_ = memory_.size();
+    for (QueuedBatch& queued : spool_.take()) count_in(*memory_.emplace_back(std::move(queued)).batch);
+    stored_ = memory_.back().end();
   }
   offer.start_ = removed_bytes_;
   std::size_t bytes = 0;
   std::uint64_t records = 0;
-  for (const auto& batch : memory_) {
+  for (const auto& [batch, position, logged_at] : memory_) {
     bytes += batch->lines.size();
     if (records > 0 && bytes - removed_bytes_ > kMaxJoinedBytes) break;
     offer.batches_.push_back(batch);
+    offer.logged_at_ = logged_at;
     records += batch->records;
     if (records - removed_records_ >= records_wanted) break;
   }
@@ -77,8 +80,10 @@ std::uint64_t SinkBacklog::remove(std::size_t bytes) {
   const Time now = wall_time();
   std::uint64_t total = 0;
   while (bytes > 0) {
-    const SinkBatch& batch = *memory_.front();
+    const SinkBatch& batch = *memory_.front().batch;
     const std::string_view part = std::string_view(batch.lines).substr(removed_bytes_, bytes);
+    if (const std::size_t whole = whole_lines_size(part); whole > 0)
+      delivered_ = memory_.front().position + removed_bytes_ + whole;
     bytes -= part.size();
     removed_bytes_ += part.size();
     const bool ends_batch = removed_bytes_ == batch.lines.size();
@@ -91,8 +96,6 @@ std::uint64_t SinkBacklog::remove(std::size_t bytes) {
     memory_bytes_ -= cost_of(batch);
     memory_.pop_front();
     removed_bytes_ = removed_records_ = 0;
-    if (batches_from_spool_ == 1) spool_.release();
-    if (batches_from_spool_ > 0) --batches_from_spool_;
   }
   memory_records_ -= total;
   return total;
@@ -100,21 +103,26 @@ std::uint64_t SinkBacklog::remove(std::size_t bytes) {
 
 void SinkBacklog::restart_line() {
   if (removed_bytes_ == 0) return;
-  removed_bytes_ = whole_lines_size(std::string_view(memory_.front()->lines).substr(0, removed_bytes_));
+  removed_bytes_ = whole_lines_size(std::string_view(memory_.front().batch->lines).substr(0, removed_bytes_));
 }
 
-std::uint64_t SinkBacklog::keep() {
+std::vector<QueuedBatch> SinkBacklog::unstored(SinkPosition end) {
   collect_inbox();
-  restart_line();
-  std::string frames;
-  std::size_t start = removed_bytes_;
-  std::uint64_t records = 0;
-  for (const auto& batch : memory_) {
-    write_spool_frame(std::string_view(batch->lines).substr(std::exchange(start, 0)), batch->read_at, frames);
-    records += batch->records;
+  std::vector<QueuedBatch> batches;
+  for (const QueuedBatch& queued : memory_) {
+    if (queued.position >= stored_ && queued.position < end) batches.push_back(queued);
   }
-  spool_.keep(frames);
-  return records - removed_records_;
+  if (!batches.empty() && batches.front().position < delivered_) {
+    const SinkBatch& first = *batches.front().batch;
+    const std::string_view rest = std::string_view(first.lines).substr(delivered_ - batches.front().position);
+    batches.front() = {std::make_shared<const SinkBatch>(SinkBatch::of(rest, first.read_at)), delivered_};
+  }
+  return batches;
+}
+
+void SinkBacklog::note_stored(const Spool::Segment& copy) {
+  spool_.add_copy(copy);
+  stored_ = std::max(stored_, copy.end);
 }
 
 }  // namespace weir

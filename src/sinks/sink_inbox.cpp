@@ -5,7 +5,7 @@
 namespace weir {
 
 struct SinkInbox::Channel {
-  moodycamel::ConcurrentQueue<std::shared_ptr<const SinkBatch>> queue;
+  moodycamel::ConcurrentQueue<QueuedBatch> queue;
   moodycamel::ProducerToken producer{queue};    ///< One for all workers, which keeps the records in order.
   moodycamel::LightweightSemaphore news{0, 0};  ///< With no spins, which would take a core from a worker.
 };
@@ -13,15 +13,15 @@ struct SinkInbox::Channel {
 SinkInbox::SinkInbox() : channel_(std::make_unique<Channel>()) {}
 SinkInbox::~SinkInbox() = default;
 
-void SinkInbox::push(const std::shared_ptr<const SinkBatch>& batch) {
-  if (!channel_->queue.enqueue(channel_->producer, batch)) throw std::bad_alloc();
+void SinkInbox::push(const QueuedBatch& queued) {
+  if (!channel_->queue.enqueue(channel_->producer, queued)) throw std::bad_alloc();
   wake();
 }
 
-std::shared_ptr<const SinkBatch> SinkInbox::pop() {
-  std::shared_ptr<const SinkBatch> batch;
-  channel_->queue.try_dequeue_from_producer(channel_->producer, batch);
-  return batch;
+std::optional<QueuedBatch> SinkInbox::pop() {
+  QueuedBatch queued;
+  if (!channel_->queue.try_dequeue_from_producer(channel_->producer, queued)) return std::nullopt;
+  return queued;
 }
 
 void SinkInbox::wait(Duration longest) {

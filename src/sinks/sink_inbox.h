@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "sinks/sink_batch.h"
 
@@ -13,9 +14,8 @@ class SinkInbox {
   SinkInbox();
   ~SinkInbox();
 
-  void push(const std::shared_ptr<const SinkBatch>& batch);
-  /// Null if there is none.
-  std::shared_ptr<const SinkBatch> pop();
+  void push(const QueuedBatch& queued);
+  std::optional<QueuedBatch> pop();
 
   /// Until there has been a `push` or a `wake` since the last wait, or for this long, which may be kNever.
   void wait(Duration longest);

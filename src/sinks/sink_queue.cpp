@@ -12,6 +12,8 @@ constexpr Duration kLongestBackoff = 10 * kSecond;
 constexpr Duration kLongestBackoffWhileStopping = kSecond / 2;
 /// For a write that is under way at the end. If it takes longer, its records may be delivered twice.
 constexpr nanoseconds kLastWriteTime{kSecond};
+/// The sink's thread waits this long for the log before it sees to other things.
+constexpr Duration kLogPatience = kSecond / 10;
 
 }  // namespace
 
@@ -32,14 +34,24 @@ class SinkQueue::Unlocked {
   Lock& lock_;
 };
 
-SinkQueue::SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, SinkContext& context)
+SinkQueue::SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, FileMark mark,
+                     SinkContext& context)
     : name_(std::move(name)),
       sink_(std::move(sink)),
       context_(context),
+      ledger_(name_, *sink_, context.log),
+      end_(spool.end()),
       backlog_(std::move(spool), inbox_, context.latency) {
   note_backlog();
-  if (!backlog_.empty())
+  if (!backlog_.empty()) {
     log_info(fmt::format("sink '{}' has {} records from an earlier run", name_, backlog_.records()));
+    if (mark.file != 0 && !sink_->resume(mark)) {
+      log_warning(
+          fmt::format("sink '{}' cannot find the file that it last wrote, so it may repeat records", name_));
+    }
+  }
+  ledger_.reach(backlog_.delivered());
+  ledger_.settle(end_);
   thread_ = std::thread([this] { run(); });
 }
 
@@ -53,13 +65,17 @@ SinkQueue::~SinkQueue() {
   close();
 }
 
-void SinkQueue::push(const std::shared_ptr<const SinkBatch>& batch) {
-  if (backlog_.add_to_memory(batch)) return;
+void SinkQueue::push(const std::shared_ptr<const SinkBatch>& batch, CommitLog::Place logged_at) {
+  const QueuedBatch queued{batch, end_, logged_at};
+  end_ = queued.end();
+  if (backlog_.add_to_memory(queued)) return;
   Lock lock(mutex_);
   records_in_push_ = batch->records;
-  while (closed_ || !try_add(batch)) {
-    if (closed_ || (stopping_ && steady_time() - last_progress_ > context_.patience)) {
+  while (closed_ || has_gap_ || !try_add(queued)) {
+    if (closed_ || has_gap_ || (stopping_ && steady_time() - last_progress_ > context_.patience)) {
       lost_ += batch->records;
+      has_gap_ = context_.log != nullptr;
+      if (has_gap_) backlog_.close();
       break;
     }
     note_backlog();
@@ -69,18 +85,49 @@ void SinkQueue::push(const std::shared_ptr<const SinkBatch>& batch) {
   note_backlog();
 }
 
-bool SinkQueue::try_add(const std::shared_ptr<const SinkBatch>& batch) {
+bool SinkQueue::try_add(const QueuedBatch& queued) {
   const auto report = [this](std::string_view cause) {
     spool_log_.warn([&] { return fmt::format("sink '{}' holds back the sources: {}", name_, cause); });
   };
   try {
-    if (backlog_.add(batch, stopping_)) return true;
+    if (backlog_.add(queued, stopping_ || context_.is_recovering)) return true;
     report("its spool is at limits.spool");
   } catch (const std::runtime_error& error) {
     ++errors_;
     report(fmt::format("its spool failed: {}", error.what()));
   }
   return false;
+}
+
+SinkPosition SinkQueue::cut() {
+  const Lock lock(mutex_);
+  backlog_.spool().seal();
+  return end_;
+}
+
+void SinkQueue::secure(SinkPosition end) {
+  store(end);
+  const SinkPosition delivered = ledger_.settle(end_);
+  if (context_.log != nullptr) context_.log->await(ledger_.noted_at(), kNever);
+  const Lock lock(mutex_);
+  if (has_gap_) throw std::runtime_error(fmt::format("sink '{}' has records that only the log holds", name_));
+  backlog_.spool().release(delivered);
+  note_backlog();
+}
+
+void SinkQueue::store(SinkPosition end) {
+  // Recovery trusts a synced segment, so it must hold nothing that the log could lose.
+  if (context_.log != nullptr) context_.log->await(context_.log->end(), kNever);
+  Lock lock(mutex_);
+  const std::vector<QueuedBatch> batches = backlog_.unstored(end);
+  lock.unlock();
+  if (!batches.empty()) {
+    const Spool::Segment copy = backlog_.spool().write_copy(batches);
+    lock.lock();
+    backlog_.note_stored(copy);
+    lock.unlock();
+  }
+  backlog_.spool().sync(end);
 }
 
 void SinkQueue::note_backlog() {
@@ -120,7 +167,7 @@ bool SinkQueue::finish(Time since) {
 }
 
 void SinkQueue::close() {
-  const Lock lock(mutex_);
+  Lock lock(mutex_);
   if (std::exchange(closed_, true)) return;
   halt();
   backlog_.close();
@@ -128,15 +175,30 @@ void SinkQueue::close() {
   if (!backlog_.empty() && backlog_.spool().outlives_the_process()) {
     kept = backlog_.spool().records();
     try {
-      kept += backlog_.keep();
+      lock.unlock();
+      store(end_);
+      lock.lock();
+      kept = backlog_.records();
     } catch (const std::runtime_error& error) {
+      lock.lock();
       failed_ = true;
       log_error(fmt::format("sink '{}' cannot keep all its records: {}", name_, error.what()));
     }
   }
+  report_end(kept);
+}
+
+void SinkQueue::abandon() {
+  if (context_.log == nullptr) return close();
+  const Lock lock(mutex_);
+  halt();
+  if (!std::exchange(closed_, true)) report_end(backlog_.records());
+}
+
+void SinkQueue::report_end(std::uint64_t kept) {
   lost_ += backlog_.records() - kept;
   if (kept > 0) log_warning(fmt::format("sink '{}' keeps {} records for the next start", name_, kept));
-  if (const std::uint64_t lost = lost_ + records_in_push_; lost > 0)
+  if (const std::uint64_t lost = lost_ + (context_.log == nullptr ? records_in_push_ : 0); lost > 0)
     log_error(fmt::format("sink '{}' did not write {} records", name_, lost));
 }
 
@@ -167,6 +229,10 @@ void SinkQueue::run() {
   lock.unlock();
   try {
     sink_->finish();
+    const SinkPosition delivered = ledger_.settle(end_);
+    if (context_.log != nullptr) context_.log->await(ledger_.noted_at(), kLogPatience);
+    lock.lock();
+    backlog_.spool().release(delivered);
   } catch (const std::runtime_error& error) {
     log_error(fmt::format("sink '{}' may have lost records: {}", name_, error.what()));
     lock.lock();
@@ -174,9 +240,15 @@ void SinkQueue::run() {
   }
 }
 
+Time SinkQueue::next_settling() {
+  return backlog_.spool().can_release(backlog_.delivered()) ? 0 : ledger_.due();
+}
+
 bool SinkQueue::await_work(Lock& lock) {
   while (!halted_ && !reopen_asked_) {
-    const Time due = std::max({retry_at_, busy_until_, backlog_.empty() ? sink_->next_upkeep() : Time{0}});
+    const Time due =
+        std::min(next_settling(),
+                 std::max({retry_at_, busy_until_, backlog_.empty() ? sink_->next_upkeep() : Time{0}}));
     const Duration left = due == 0 || due == kNever ? due : due - steady_time();
     if (left <= 0) break;
     lock.unlock();
@@ -187,8 +259,10 @@ bool SinkQueue::await_work(Lock& lock) {
 }
 
 void SinkQueue::work(Lock& lock) {
-  if (std::exchange(reopen_asked_, false)) return reopen_sink(lock);
   try {
+    if (const Time due = next_settling(); due != kNever && due <= steady_time()) return settle(lock);
+    if (std::exchange(reopen_asked_, false)) return reopen_sink(lock);
+    if (std::max(retry_at_, busy_until_) > 0 && std::max(retry_at_, busy_until_) > steady_time()) return;
     if (!backlog_.empty()) deliver(lock);
     if (const Time due = sink_->next_upkeep(); due != kNever && due <= steady_time() && !halted_) {
       const Unlocked unlocked(*this, lock);
@@ -208,6 +282,19 @@ void SinkQueue::work(Lock& lock) {
   }
 }
 
+void SinkQueue::settle(Lock& lock) {
+  if (!backlog_.spool().outlives_the_process()) return backlog_.spool().release(backlog_.delivered());
+  const bool frees_spool = backlog_.spool().can_release(backlog_.delivered());
+  SinkPosition delivered = 0;
+  {
+    const Unlocked unlocked(*this, lock);
+    delivered = ledger_.settle(end_);
+    // Not for ever: the log may be waiting for the room that this frees.
+    if (frees_spool && context_.log != nullptr) context_.log->await(ledger_.noted_at(), kLogPatience);
+  }
+  backlog_.spool().release(delivered);
+}
+
 void SinkQueue::deliver(Lock& lock) {
   const std::uint64_t waiting = backlog_.spool().records();
   try {
@@ -222,6 +309,8 @@ void SinkQueue::deliver(Lock& lock) {
   Count* outcome = &written_;
   try {
     const Unlocked unlocked(*this, lock);
+    const CommitLog::Place needed = std::max(offer_.logged_at(), ledger_.moved_at());
+    if (context_.log != nullptr && !context_.log->await(needed, kLogPatience)) return;
     lines = offer_.lines();
     bytes = sink_->write(lines);
   } catch (const RecordRefused& refusal) {
@@ -233,6 +322,7 @@ void SinkQueue::deliver(Lock& lock) {
   }
   if (closed_) return;
   *outcome += backlog_.remove(bytes);
+  ledger_.reach(backlog_.delivered());
   if (stopping_) last_progress_ = steady_time();
 }
 
@@ -249,11 +339,14 @@ void SinkQueue::reopen_sink(Lock& lock) {
   try {
     const Unlocked unlocked(*this, lock);
     if (!sink_->reopen()) return;
+  } catch (const SinkClosed&) {
+    throw;
   } catch (const std::runtime_error& error) {
     ++errors_;
     return log_error(fmt::format("sink '{}' keeps writing where it was: {}", name_, error.what()));
   }
   backlog_.restart_line();
+  ledger_.reach(backlog_.delivered());
   log_info(fmt::format("sink '{}' was reopened", name_));
 }
 

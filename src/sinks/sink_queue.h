@@ -11,6 +11,7 @@
 #include "sinks/reject_file.h"
 #include "sinks/sink.h"
 #include "sinks/sink_backlog.h"
+#include "sinks/sink_ledger.h"
 
 namespace weir {
 
@@ -21,6 +22,9 @@ struct SinkContext {
   /// Called from a sink's thread if the sink fails for good.
   std::function<void()> on_closed;
   RejectFile* rejects = nullptr;
+  CommitLog* log = nullptr;
+  /// During recovery nothing could stop weir, so a full spool must not hold it up.
+  std::atomic<bool> is_recovering{false};
   LatencyHistogram latency;
 };
 
@@ -28,14 +32,22 @@ struct SinkContext {
 /// it works or weir stops.
 class SinkQueue {
  public:
-  SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, SinkContext& context);
+  /// `mark` is where an earlier run would have written the first line of the spool.
+  SinkQueue(std::string name, std::unique_ptr<Sink> sink, Spool spool, FileMark mark, SinkContext& context);
   /// Waits for the sink's thread: see `is_stuck`.
   ~SinkQueue();
 
   const std::string& name() const { return name_; }
 
+  /// After all that has been pushed.
+  SinkPosition end() const { return end_; }
   /// Blocks while the spool is full or cannot be written. For one thread at a time.
-  void push(const std::shared_ptr<const SinkBatch>& batch);
+  void push(const std::shared_ptr<const SinkBatch>& batch, CommitLog::Place logged_at);
+  /// Between pushes: gives `end`, as a position for `secure`.
+  SinkPosition cut();
+  /// Returns once all before that position is delivered for good or in a synced spool, and the log is told.
+  /// For one thread at a time. Throws std::runtime_error.
+  void secure(SinkPosition end);
   /// After the last `push`, at the steady time `since`: waits for the sink within its patience, and then
   /// closes. False if the sink failed or a record may have been lost.
   bool finish(Time since);
@@ -47,6 +59,8 @@ class SinkQueue {
   void begin_stopping();
   /// Writes no more, keeps the backlog if it can, and logs what is kept and what is lost.
   void close();
+  /// For a process that is about to end: logs what is kept. Without a log, it is as `close`.
+  void abandon();
   void reopen();
   std::uint64_t written() const { return written_; }
   void sample(const SampleWriter& writer) const;
@@ -55,8 +69,12 @@ class SinkQueue {
   using Lock = std::unique_lock<std::mutex>;
   class Unlocked;
 
-  bool try_add(const std::shared_ptr<const SinkBatch>& batch);
+  bool try_add(const QueuedBatch& queued);
+  void store(SinkPosition end);
+  void settle(Lock& lock);
+  void report_end(std::uint64_t kept);
   void run();
+  Time next_settling();
   bool await_work(Lock& lock);
   void work(Lock& lock);
   void deliver(Lock& lock);
@@ -68,6 +86,8 @@ class SinkQueue {
   std::string name_;
   std::unique_ptr<Sink> sink_;
   SinkContext& context_;
+  SinkLedger ledger_;
+  std::atomic<SinkPosition> end_;
 
   Count written_{0};
   Count refused_{0};
@@ -87,6 +107,7 @@ class SinkQueue {
   bool closed_ = false;  ///< The backlog has been kept or lost.
   bool in_sink_ = false;
   bool failed_ = false;
+  bool has_gap_ = false;  ///< A batch is only in the log, so no snapshot may replace that.
   Duration backoff_ = 0;
   Time retry_at_ = 0;       ///< In steady time, as are the next two.
   Time busy_until_ = 0;     ///< What the sink asked for, which nothing shortens.

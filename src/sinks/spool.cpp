@@ -2,12 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <fstream>
-#include <set>
 
 #include "io/log.h"
 #include "sinks/spool_format.h"
@@ -15,46 +12,37 @@
 namespace weir {
 namespace {
 
+constexpr std::string_view kSpoolExtension = ".spool";
 constexpr std::uint64_t kMaxSegmentBytes = std::uint64_t{4} << 20;
 /// Room comes back a segment at a time, so a small spool has small ones.
 constexpr std::uint64_t kLeastSegments = 8;
 
-void append_whole(LineFile& file, std::string_view bytes) {
-  while (!bytes.empty()) bytes.remove_prefix(file.append(bytes));
-}
-
-void sync_path(const std::filesystem::path& path) {
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  const int error = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
-  if (descriptor >= 0) ::close(descriptor);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot sync " + path.string());
-}
-
 }  // namespace
 
-Spool::Spool(std::filesystem::path folder, std::uint64_t max_bytes)
-    : folder_(std::move(folder)), max_bytes_(max_bytes) {
-  if (folder_.empty() || !std::filesystem::exists(folder_)) return;
-  std::set<std::uint64_t> numbers;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
-    const std::string name = entry.path().filename();
-    std::uint64_t number = 0;
-    std::from_chars(name.data(), name.data() + name.size(), number);
-    if (entry.path() == path_of(number)) numbers.insert(number);
+Spool::Spool(std::filesystem::path folder, std::uint64_t max_bytes, const Known& known)
+    : folder_(std::move(folder)),
+      max_bytes_(max_bytes),
+      start_(known.delivered),
+      end_(std::max(known.delivered, known.secured.value_or(0))) {
+  if (!folder_.empty() && std::filesystem::exists(folder_)) adopt(known);
+  SinkPosition found = start_;
+  for (const Segment& segment : waiting_) found += segment.end - std::max(segment.position, start_);
+  if (known.secured && found < end_) {
+    log_error(fmt::format("{} lacks {} bytes of records that are not known to have been delivered",
+                          folder_.string(), end_ - found));
   }
-  for (const std::uint64_t number : numbers) adopt(number);
 }
 
-std::filesystem::path Spool::path_of(std::uint64_t number) const {
-  return folder_ / fmt::format("{:012}.spool", number);
+std::filesystem::path Spool::path_of(SinkPosition position) const {
+  return numbered_path(folder_, position, kSpoolExtension);
 }
 
-void Spool::adopt(std::uint64_t number) {
+Spool::Segment Spool::check(std::uint64_t number) const {
   const std::filesystem::path path = path_of(number);
   const std::uint64_t size = std::filesystem::file_size(path);
   SegmentContent content;
   try {
-    content = read_spool_segment(read({number, size}));
+    content = read_spool_segment(read({.position = number, .bytes = size}));
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("the spool file {} {}; to start without its records, move it away",
                                          path.string(), error.what()));
@@ -64,119 +52,177 @@ void Spool::adopt(std::uint64_t number) {
                           path.string(), size - content.whole_bytes));
     std::filesystem::resize_file(path, content.whole_bytes);
   }
-  if (content.records == 0) {
-    std::filesystem::remove(path);
-    return;
-  }
-  waiting_.push_back({number, content.whole_bytes, content.records});
-  bytes_ += content.whole_bytes;
-  records_ += content.records;
-  next_number_ = number + 1;
+  Segment segment{
+      .position = number, .end = number, .bytes = content.whole_bytes, .records = content.records};
+  for (const SinkBatch& batch : content.batches) segment.end += batch.lines.size();
+  return segment;
 }
 
-void Spool::append(const SinkBatch& batch) {
-  const bool starts_segment =
-      !last_is_open_ || waiting_.back().bytes >= std::min(kMaxSegmentBytes, max_bytes_ / kLeastSegments);
-  std::string bytes(starts_segment ? kSegmentStart : "");
-  write_spool_frame(batch.lines, batch.read_at, bytes);
+void Spool::adopt(const Known& known) {
+  remove_drafts(folder_);
+  std::vector<std::uint64_t> numbers;
+  for (const std::uint64_t number : numbers_in(folder_, kSpoolExtension)) {
+    Segment segment = known.secured && number >= *known.secured ? Segment{} : check(number);
+    if (segment.records == 0 || segment.end <= start_) {
+      std::filesystem::remove(path_of(number));
+      continue;
+    }
+    if (segment.position < start_) {
+      segment.records = 0;
+      for (const QueuedBatch& queued : undelivered(segment)) segment.records += queued.batch->records;
+    }
+    // Any rising numbers give the order. They become positions here.
+    if (!waiting_.empty() && number < waiting_.back().end) {
+      segment.position = waiting_.back().end;
+      segment.end += segment.position - number;
+    }
+    numbers.push_back(number);
+    waiting_.push_back(segment);
+    bytes_ += segment.bytes;
+    records_ += segment.records;
+    end_ = std::max(end_, segment.end);
+  }
+  for (std::size_t i = numbers.size(); i-- > 0;) {
+    if (numbers[i] == waiting_[i].position) continue;
+    std::filesystem::rename(path_of(numbers[i]), path_of(waiting_[i].position));
+    sync_path(folder_);
+  }
+}
 
-  Segment segment = starts_segment ? Segment{next_number_} : waiting_.back();
+void Spool::append(const QueuedBatch& queued) {
+  const bool starts_segment =
+      !last_is_open_ || queued.position != end_ ||
+      waiting_.back().bytes >= std::min(kMaxSegmentBytes, max_bytes_ / kLeastSegments);
+  std::string bytes(starts_segment ? kSegmentStart : "");
+  write_spool_frame(queued.batch->lines, queued.batch->read_at, bytes);
+
+  Segment segment = starts_segment ? Segment{queued.position} : waiting_.back();
   last_is_open_ = false;  // After a failure, the next try starts afresh.
   if (outlives_the_process()) {
     append_to_file(segment, bytes);
   } else {
     if (!temporary_) temporary_ = std::make_unique<TemporaryFile>();
-    if (starts_segment) segment.place = temporary_->size();
+    if (starts_segment) segment.offset = temporary_->size();
     temporary_->append(bytes);
   }
   last_is_open_ = true;
-  if (starts_segment) {
-    waiting_.push_back(segment);
-    ++next_number_;
-  }
-  waiting_.back().bytes += bytes.size();
-  waiting_.back().records += batch.records;
+  Segment& last = starts_segment ? waiting_.emplace_back(segment) : waiting_.back();
+  last.end = end_ = queued.end();
+  last.bytes += bytes.size();
+  last.records += queued.batch->records;
+  last.logged_at = queued.logged_at;
   bytes_ += bytes.size();
-  records_ += batch.records;
+  records_ += queued.batch->records;
 }
 
 void Spool::append_to_file(const Segment& segment, std::string_view bytes) {
   try {
     if (segment.bytes == 0) {
       create_private_folder(folder_);
-      last_file_ = std::make_unique<LineFile>(path_of(segment.place), LineFile::Readers::owner);
+      last_file_ = std::make_unique<File>(path_of(segment.position), O_WRONLY | O_CREAT | O_TRUNC);
     }
-    append_whole(*last_file_, bytes);
+    last_file_->write(bytes);
   } catch (const std::system_error&) {
     std::error_code ignored;
-    std::filesystem::resize_file(path_of(segment.place), segment.bytes, ignored);
-    if (segment.bytes == 0) std::filesystem::remove(path_of(segment.place), ignored);
+    std::filesystem::resize_file(path_of(segment.position), segment.bytes, ignored);
+    if (segment.bytes == 0) std::filesystem::remove(path_of(segment.position), ignored);
     throw;
   }
+}
+
+void Spool::seal() {
+  last_is_open_ = false;
+  last_file_.reset();
 }
 
 std::string Spool::read(const Segment& segment) const {
   std::string bytes(segment.bytes, '\0');
   if (!outlives_the_process()) {
-    temporary_->read_at(segment.place, bytes);
+    temporary_->read_at(segment.offset, bytes);
     return bytes;
   }
-  std::ifstream file(path_of(segment.place), std::ios::binary);
+  std::ifstream file(path_of(segment.position), std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot be opened");
   if (!file.read(bytes.data(), std::ssize(bytes))) throw std::runtime_error("cannot be read to its end");
   return bytes;
 }
 
-std::vector<SinkBatch> Spool::take() {
+std::vector<QueuedBatch> Spool::undelivered(const Segment& segment) const {
+  std::vector<QueuedBatch> batches;
+  SinkPosition end = segment.position;
+  for (SegmentContent content = read_spool_segment(read(segment)); SinkBatch & batch : content.batches) {
+    const SinkPosition position = std::exchange(end, end + batch.lines.size());
+    if (end <= start_) continue;
+    if (position < start_) batch = SinkBatch::of(batch.lines.substr(start_ - position), batch.read_at);
+    batches.push_back(
+        {std::make_shared<const SinkBatch>(std::move(batch)), std::max(position, start_), segment.logged_at});
+  }
+  return batches;
+}
+
+std::vector<QueuedBatch> Spool::take() {
   const Segment segment = waiting_.front();
   waiting_.pop_front();
   records_ -= segment.records;
-  if (waiting_.empty()) {
-    last_is_open_ = false;
-    last_file_.reset();
-  }
+  if (waiting_.empty()) seal();
   try {
-    std::vector<SinkBatch> batches = read_spool_segment(read(segment)).batches;
-    taken_ = segment;
-    front_number_ = segment.place;
+    std::vector<QueuedBatch> batches = undelivered(segment);
+    taken_.push_back(segment);
     return batches;
   } catch (const std::runtime_error& error) {
     bytes_ -= segment.bytes;
+    const std::filesystem::path path = path_of(segment.position);
+    std::error_code ignored;  // If it stays, the next start names it.
+    if (outlives_the_process()) std::filesystem::rename(path, path.string() + ".damaged", ignored);
+    throw std::runtime_error(fmt::format("the spool file {} {}",
+                                         outlives_the_process() ? path.string() : "in TMPDIR", error.what()));
+  }
+}
+
+bool Spool::can_release(SinkPosition delivered) const {
+  return std::ranges::any_of(taken_, [&](const Segment& segment) { return segment.end <= delivered; });
+}
+
+void Spool::release(SinkPosition delivered) {
+  std::erase_if(taken_, [&](const Segment& segment) {
+    if (segment.end > delivered) return false;
+    bytes_ -= segment.bytes;
+    std::error_code ignored;  // If it stays, the next start removes it.
     if (outlives_the_process()) {
-      std::error_code ignored;  // If it stays, the next start names it.
-      std::filesystem::rename(path_of(segment.place), path_of(segment.place) += ".damaged", ignored);
+      std::filesystem::remove(path_of(segment.position), ignored);
+    } else {
+      temporary_->discard(0, segment.offset + segment.bytes);
     }
-    throw std::runtime_error(
-        fmt::format("the spool file {} {}",
-                    outlives_the_process() ? path_of(segment.place).string() : "in TMPDIR", error.what()));
-  }
+    return true;
+  });
+  if (taken_.empty() && waiting_.empty()) temporary_.reset();
 }
 
-void Spool::release() {
-  const Segment segment = *std::exchange(taken_, std::nullopt);
-  bytes_ -= segment.bytes;
-  if (outlives_the_process()) {
-    std::error_code ignored;  // If it stays, the next start delivers it again.
-    std::filesystem::remove(path_of(segment.place), ignored);
-  } else if (waiting_.empty()) {
-    temporary_.reset();
-  } else {
-    temporary_->discard(0, segment.place + segment.bytes);
-  }
+Spool::Segment Spool::write_copy(std::span<const QueuedBatch> batches) const {
+  std::string bytes(kSegmentStart);
+  for (const QueuedBatch& queued : batches)
+    write_spool_frame(queued.batch->lines, queued.batch->read_at, bytes);
+  create_private_folder(folder_);
+  DraftFile draft(path_of(batches.front().position));
+  draft.file().write(bytes);
+  draft.commit();
+  return {.position = batches.front().position, .end = batches.back().end(), .bytes = bytes.size()};
 }
 
-void Spool::keep(std::string_view frames) {
-  if (!frames.empty()) {
-    create_private_folder(folder_);
-    const std::filesystem::path draft = folder_ / "draft";
-    std::filesystem::remove(draft);
-    LineFile file(draft, LineFile::Readers::owner);
-    append_whole(file, kSegmentStart);
-    append_whole(file, frames);
-    file.sync();
-    std::filesystem::rename(draft, path_of(front_number_));
+void Spool::add_copy(const Segment& segment) {
+  taken_.push_back(segment);
+  bytes_ += segment.bytes;
+}
+
+void Spool::sync(SinkPosition end) const {
+  if (!std::filesystem::exists(folder_)) return;
+  for (const SinkPosition position : numbers_in(folder_, kSpoolExtension)) {
+    try {
+      if (position < end) sync_path(path_of(position));
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::no_such_file_or_directory) throw;  // It has been delivered meanwhile.
+    }
   }
-  for (const Segment& segment : waiting_) sync_path(path_of(segment.place));
   sync_path(folder_);
   sync_path(folder_.parent_path());
 }

@@ -52,9 +52,7 @@ SegmentContent read_spool_segment(std::string_view bytes) {
     const std::string_view lines = bytes.substr(at + kFrameHeadBytes, size);
     if (lines.size() < size) break;
     if (checksum_of(lines) != checksum || !lines.ends_with('\n')) throw damage();
-    const std::uint64_t records = std::ranges::count(lines, '\n');
-    content.batches.push_back({std::string(lines), records, static_cast<Time>(read_at)});
-    content.records += records;
+    content.records += content.batches.emplace_back(SinkBatch::of(lines, static_cast<Time>(read_at))).records;
     at += kFrameHeadBytes + size;
   }
   return content;

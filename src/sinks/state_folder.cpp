@@ -4,30 +4,37 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
-#include "io/line_file.h"
+#include "io/file.h"
 #include "io/log.h"
 
 namespace weir {
+namespace {
 
-StateFolder::StateFolder(const std::filesystem::path& path) : spools_(path / "spool") {
-  create_private_folder(path);
-  create_private_folder(spools_);
-  const std::filesystem::path lock = path / "lock";
-  lock_ = ::open(lock.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-  if (lock_ >= 0 && ::flock(lock_, LOCK_EX | LOCK_NB) == 0) return;
-  const int error = errno;
-  if (lock_ >= 0) ::close(lock_);
-  if (error != EWOULDBLOCK)
-    throw std::system_error(error, std::generic_category(), "cannot lock " + lock.string());
-  throw std::runtime_error(
-      fmt::format("another weir is using the state folder {}; give each its own 'state'", path.string()));
+std::filesystem::path made(const std::filesystem::path& folder) {
+  create_private_folder(folder);
+  return folder;
 }
 
-StateFolder::~StateFolder() { ::close(lock_); }
+}  // namespace
+
+StateFolder::StateFolder(const std::filesystem::path& path)
+    : spools_(made(made(path) / "spool")), lock_(path / "lock", O_RDWR | O_CREAT) {
+  // A daemon that was killed, or the child that it had just forked, may take a moment to go.
+  for (int tries = 0; ::flock(lock_.descriptor(), LOCK_EX | LOCK_NB) != 0; ++tries) {
+    const int error = errno;
+    if (error != EWOULDBLOCK)
+      throw std::system_error(error, std::generic_category(), "cannot lock " + lock_.path().string());
+    if (tries == 50) {
+      throw std::runtime_error(
+          fmt::format("another weir is using the state folder {}; give each its own 'state'", path.string()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
 
 std::filesystem::path StateFolder::spool_of(std::string_view sink) const {
   std::string name = sink.empty() ? "%" : "";

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "io/line_file.h"
+#include "io/file.h"
 
 namespace weir {
 namespace {
@@ -17,11 +17,20 @@ class StdoutSink final : public Sink {
       return write_some(STDOUT_FILENO, lines);
     } catch (const std::system_error& error) {
       // A full disk may get room again, but a reader that has gone does not come back.
-      const int code = error.code().value();
-      if (code == ENOSPC || code == EDQUOT || code == EFBIG) throw;
+      if (is_out_of_room(error)) throw;
       throw SinkClosed(error.what());
     }
   }
+
+  void sync() override {
+    if (file_ != 0 && ::fdatasync(STDOUT_FILENO) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot sync");
+  }
+
+  FileMark mark() const override { return {file_}; }
+
+ private:
+  std::uint64_t file_ = identity_of("/dev/stdout");
 };
 
 }  // namespace

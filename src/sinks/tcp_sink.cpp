@@ -12,7 +12,7 @@
 #include <array>
 #include <system_error>
 
-#include "io/line_file.h"
+#include "io/file.h"
 
 namespace weir {
 namespace {

@@ -76,6 +76,14 @@ Engine::Reader read_file(const std::filesystem::path& path) {
           read = read_descriptor(fileno(opened))](std::span<char> buffer) { return read(buffer); };
 }
 
+Engine::Reader read_view(std::string_view text) {
+  return [text](std::span<char> buffer) mutable {
+    const std::size_t size = text.copy(buffer.data(), buffer.size());
+    text.remove_prefix(size);
+    return size;
+  };
+}
+
 Engine::Reader read_text_then(std::string head, Engine::Reader rest) {
   return [head = std::move(head), rest = std::move(rest),
           given = std::size_t{0}](std::span<char> buffer) mutable -> std::size_t {

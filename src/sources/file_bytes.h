@@ -18,6 +18,8 @@ inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 /// Reads a descriptor that the caller keeps open.
 Engine::Reader read_descriptor(int descriptor);
 Engine::Reader read_file(const std::filesystem::path& path);
+/// Reads text that the caller keeps.
+Engine::Reader read_view(std::string_view text);
 /// Gives `head`, and then what `rest` gives, if there is one.
 Engine::Reader read_text_then(std::string head, Engine::Reader rest = {});
 /// Gives what `next_batch` puts in an empty string, again and again until it puts nothing.

@@ -14,14 +14,6 @@ namespace {
 
 constexpr std::size_t kSliceBytes = std::size_t{128} << 10;
 
-Engine::Reader read_view(std::string_view text) {
-  return [text](std::span<char> buffer) mutable {
-    const std::size_t size = text.copy(buffer.data(), buffer.size());
-    text.remove_prefix(size);
-    return size;
-  };
-}
-
 /// Most bodies are small, so `starts_as_json_lines` would parse all of each. This parses one line.
 bool is_plainly_json_lines(std::string_view text) {
   Arena arena;
@@ -87,17 +79,37 @@ void HttpPost::unpack() {
     std::string head;
     if (!options_.unwrap.empty() ||
         !(is_plainly_json_lines(text_) || starts_as_json_lines(read_view(text_), head)))
-      reframer_.emplace(sender_, options_.unwrap);
+      reframer_.emplace(options_.unwrap);
   } catch (const std::runtime_error& error) {
     return options_.on_done(unreadable_body(error));
   }
   decoded_ = {};
+  std::string().swap(request_.body);
+  if (reframer_) return reframe();
+  lines_ = std::move(text_);
+  await_room();
+}
+
+void HttpPost::reframe() {
+  const std::string_view slice = std::string_view(text_).substr(reframed_bytes_, kSliceBytes);
+  reframed_bytes_ += slice.size();
+  const bool is_last = reframed_bytes_ == text_.size();
+  reframer_->feed(slice);
+  if (is_last) reframer_->end_document();
+  lines_ += reframer_->take_lines();
+  // Only flaws make it grow, since each gets its cause.
+  if (lines_.size() > 2 * options_.max_body_bytes)
+    return options_.on_done(HttpResponse::too_large(options_.max_body_bytes));
+  if (!request_.memory.resize(std::max(text_.size(), lines_.size())))
+    return options_.on_done(HttpResponse::busy());
+  if (!is_last) return later(&HttpPost::reframe)();
+  std::string().swap(text_);
   await_room();
 }
 
 void HttpPost::await_room() {
   is_waiting_ = true;
-  if (sender_.has_room(later(&HttpPost::begin_sending))) return begin_sending();
+  if (sender_.has_room(later(&HttpPost::send))) return send();
   patience_.expires_after(std::chrono::nanoseconds(kPostPatience));
   patience_.async_wait([weak = weak_from_this()](const boost::system::error_code&) {
     const auto self = weak.lock();
@@ -105,34 +117,30 @@ void HttpPost::await_room() {
   });
 }
 
-void HttpPost::begin_sending() {
-  if (std::exchange(is_waiting_, false)) send_slice();
+void HttpPost::send() {
+  if (!std::exchange(is_waiting_, false)) return;
+  // A last line that waited for `confirm` to end it could be logged apart from the rest.
+  if (!lines_.empty() && !lines_.ends_with('\n')) lines_ += '\n';
+  log_together(options_.log, [this] {
+    sender_.send(std::exchange(lines_, {}), wall_time());
+    options_.on_sent();
+  });
+  const CommitLog::Place place = options_.log != nullptr ? options_.log->end() : 0;
+  if (options_.log != nullptr) options_.log->hurry(place);
+  confirm(place);
 }
 
-void HttpPost::send_slice() {
-  const std::string_view slice = std::string_view(text_).substr(sent_bytes_, kSliceBytes);
-  sent_bytes_ += slice.size();
-  const bool is_last = sent_bytes_ == text_.size();
-  if (reframer_) {
-    reframer_->feed(slice);
-    if (is_last) reframer_->end_document();
-    reframer_->send(wall_time());
-  } else {
-    sender_.send(slice, wall_time());
-  }
-  options_.on_sent();
-  if (is_last) return confirm();
-  const std::function<void()> next = later(&HttpPost::send_slice);
-  if (sender_.has_room(next)) next();
-}
-
-void HttpPost::confirm() {
-  sender_.confirm(
-      [&io = io_, weak = weak_from_this()](const std::vector<Reject>& first, std::uint64_t rejects) {
-        boost::asio::post(io, [weak, response = receipt(first, rejects)] {
-          if (const auto self = weak.lock()) self->options_.on_done(response);
-        });
+void HttpPost::confirm(CommitLog::Place logged_at) {
+  sender_.confirm([&io = io_, weak = weak_from_this(), log = options_.log, logged_at](
+                      const std::vector<Reject>& first, std::uint64_t rejects) {
+    const auto answer = [&io, weak, response = receipt(first, rejects)] {
+      boost::asio::post(io, [weak, response] {
+        if (const auto self = weak.lock()) self->options_.on_done(response);
       });
+    };
+    if (log == nullptr) return answer();
+    log->when_synced(logged_at, answer);
+  });
 }
 
 }  // namespace weir

@@ -7,6 +7,7 @@
 
 #include <map>
 
+#include "core/packing.h"
 #include "core/unicode.h"
 #include "io/log.h"
 #include "io/wall_clock.h"
@@ -38,6 +39,10 @@ bool bears_token(const HttpRequest& request, const TokenDigest& token) {
 }
 
 HttpResponse repeat_receipt() { return {200, "{\"duplicate\":true}\n", "application/json"}; }
+
+void pack_key(const RecentKeys::Key& key, Time wall, std::string& out) {
+  Packer{out}(key.first, key.second, wall);
+}
 
 struct HttpSourceOptions {
   StreamOptions stream;
@@ -72,6 +77,24 @@ class HttpSource final : public Source {
   void stop() override { server_.stop(); }
   bool is_drained() const override { return server_.is_drained(); }
 
+  std::string save() const override {
+    std::string body;
+    const Duration to_wall = wall_time() - steady_time();
+    for (const auto& [key, added] : keys_.by_age()) pack_key(key, added + to_wall, body);
+    return body;
+  }
+
+  void restore(std::string_view body) override {
+    const Time now = steady_time();
+    const Duration to_wall = wall_time() - now;
+    for (Unpacker items(body); !items.rest().empty();) {
+      const RecentKeys::Key key{items.number(), items.number()};
+      const Time added = std::min(after(items.integer(), -to_wall), now);
+      if (after(added, RecentKeys::kLifetime) >= now && !keys_.contains(key, now))
+        std::ignore = keys_.add(key, added);
+    }
+  }
+
   void sample(const SampleWriter& writer) const override {
     sample_received(writer, bytes_);
     server_.sample(writer);
@@ -94,14 +117,13 @@ class HttpSource final : public Source {
   };
 
   std::optional<HttpResponse> screen(const HttpRequest& request) const {
-    if (request.header("origin")) return HttpResponse{403, "Requests from web pages are refused.\n"};
+    if (request.header("origin")) return HttpResponse::from_web_page();
     if (options_.token && !bears_token(request, *options_.token)) {
       return HttpResponse{.status = 401,
                           .body = "Send this source's token as 'Authorization: Bearer TOKEN'.\n",
                           .headers = {{"WWW-Authenticate", "Bearer"}}};
     }
-    if (request.method != "POST")
-      return HttpResponse{.status = 405, .body = "Use POST.\n", .headers = {{"Allow", "POST"}}};
+    if (request.method != "POST") return HttpResponse::not_a_post();
     const std::string encoding = in_lower_case(request.header("content-encoding").value_or(""));
     if (!encoding.empty() && encoding != "identity" && encoding != "gzip" && encoding != "x-gzip") {
       return HttpResponse{.status = 415,
@@ -126,22 +148,31 @@ class HttpSource final : public Source {
     std::optional<RecentKeys::Key> key;
     if (const auto text = request.header("idempotency-key"); text && !text->empty()) {
       key = RecentKeys::key_of(*text);
-      if (keys_.contains(*key, steady_time())) return answer_repeat(respond);
       if (const auto first = repeats_.find(*key); first != repeats_.end())
         return first->second.push_back(respond);
+      if (keys_.contains(*key, steady_time())) return answer_repeat(respond);
     }
     if (is_engine_stuck()) return respond(HttpResponse::busy());
 
     if (key) repeats_.try_emplace(*key);
     const PostId id = next_id_++;
-    const auto post = std::make_shared<HttpPost>(
-        context_.io, request, sender_of(request),
-        HttpPost::Options{.max_body_bytes = options_.max_body_bytes,
-                          .unwrap = options_.stream.unwrap,
-                          .on_sent = [this, id] { unconfirmed_[id] = steady_time(); },
-                          .on_done = std::bind_front(&HttpSource::finish, this, id)});
-    pending_.emplace(id, Pending{post, respond, key});
-    post->start();
+    // A sender that is logged without its lines would shift the ids of later records.
+    log_together(context_.log, [&] {
+      const auto post = std::make_shared<HttpPost>(
+          context_.io, request, sender_of(request),
+          HttpPost::Options{.max_body_bytes = options_.max_body_bytes,
+                            .unwrap = options_.stream.unwrap,
+                            .log = context_.log,
+                            .on_sent = std::bind_front(&HttpSource::note_sent, this, id),
+                            .on_done = std::bind_front(&HttpSource::finish, this, id)});
+      pending_.emplace(id, Pending{post, respond, key});
+      post->start();
+    });
+  }
+
+  void note_sent(PostId id) {
+    unconfirmed_[id] = steady_time();
+    if (const std::optional<RecentKeys::Key>& key = pending_.at(id).key) remember(*key);
   }
 
   /// Small requests would never fill the engine's queue, since each connection waits for its answer.
@@ -164,7 +195,6 @@ class HttpSource final : public Source {
     done.respond(response);
     if (!done.key) return;
     const bool is_taken = response.status == 200;
-    if (is_taken) remember(*done.key);
     const auto repeats = repeats_.extract(*done.key);
     for (const HttpServer::Respond& respond : repeats.mapped()) {
       if (is_taken) {
@@ -176,6 +206,11 @@ class HttpSource final : public Source {
   }
 
   void remember(const RecentKeys::Key& key) {
+    if (context_.log != nullptr) {
+      std::string body;
+      pack_key(key, wall_time(), body);
+      context_.log->add(EntryKind::source, name_, body);
+    }
     if (keys_.add(key, steady_time())) return;
     ++forgotten_keys_;
     key_log_.warn([&] {
@@ -193,7 +228,7 @@ class HttpSource final : public Source {
   SourceContext& context_;
   PostId next_id_ = 0;
   std::map<PostId, Pending> pending_;
-  std::map<PostId, Time> unconfirmed_;  ///< When each last got further.
+  std::map<PostId, Time> unconfirmed_;  ///< When each was sent.
   RecentKeys keys_;
   /// For the key of each pending post, the repeats that wait for its outcome.
   std::map<RecentKeys::Key, std::vector<HttpServer::Respond>> repeats_;

@@ -39,6 +39,9 @@ class RecentKeys {
     return has_room;
   }
 
+  /// Each with the time when it was added, oldest first.
+  const std::deque<std::pair<Key, Time>>& by_age() const { return by_age_; }
+
  private:
   void expire(Time now) {
     while (!by_age_.empty() && now - by_age_.front().second > kLifetime) forget_oldest();

@@ -10,7 +10,7 @@ namespace {
 class UnwrappingSender final : public Sender {
  public:
   UnwrappingSender(std::unique_ptr<Sender> sender, const std::string& path)
-      : sender_(std::move(sender)), reframer_(*sender_, path) {}
+      : sender_(std::move(sender)), reframer_(path) {}
 
   ~UnwrappingSender() override { end_line(); }
 
@@ -22,7 +22,7 @@ class UnwrappingSender final : public Sender {
       reframer_.end_document();
     }
     reframer_.feed(bytes);
-    reframer_.send(now);
+    pass_on();
   }
 
   bool has_room(std::function<void()> resume) override { return sender_->has_room(std::move(resume)); }
@@ -35,7 +35,11 @@ class UnwrappingSender final : public Sender {
  private:
   void end_line() {
     reframer_.end_document();
-    reframer_.send(now_);
+    pass_on();
+  }
+
+  void pass_on() {
+    if (const std::string lines = reframer_.take_lines(); !lines.empty()) sender_->send(lines, now_);
   }
 
   std::unique_ptr<Sender> sender_;
@@ -51,9 +55,9 @@ void Reframer::end_document() {
   framer_ = JsonFramer(unwrap_);
 }
 
-void Reframer::send(Time now) {
+std::string Reframer::take_lines() {
   collect();
-  if (!lines_.empty()) sender_.send(std::exchange(lines_, {}), now);
+  return std::exchange(lines_, {});
 }
 
 // A flaw goes to the engine as a list that starts with its cause, which the rejects file then shows.

@@ -13,17 +13,17 @@ namespace weir {
 inline constexpr std::string_view kNothingToUnwrap = "there is no list at the path in 'unwrap'";
 inline constexpr std::string_view kUnclosedList = "a list has no end";
 
-/// Sends the objects of a document in any layout to a sender, a line each.
+/// Turns the objects of a document in any layout into a line each.
 class Reframer {
  public:
-  Reframer(Sender& sender, const std::string& unwrap) : sender_(sender), unwrap_(unwrap), framer_(unwrap) {}
+  explicit Reframer(const std::string& unwrap) : unwrap_(unwrap), framer_(unwrap) {}
 
   /// Takes bytes, split anywhere.
   void feed(std::string_view bytes) { framer_.feed(bytes); }
   /// What is fed next is another document.
   void end_document();
-  /// Sends the objects that are complete.
-  void send(Time now);
+  /// The objects that have been completed since the last call.
+  std::string take_lines();
 
   /// The cause of a reject, which the engine cannot know if the fault was in the document around it.
   static std::string_view cause_of(const Reject& reject);
@@ -31,7 +31,6 @@ class Reframer {
  private:
   void collect();
 
-  Sender& sender_;
   std::string unwrap_;
   JsonFramer framer_;
   std::string lines_;

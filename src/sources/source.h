@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "io/commit_log.h"
 #include "io/listen_options.h"
 #include "io/samples.h"
 #include "io/settings.h"
@@ -25,6 +26,7 @@ struct SourceContext {
   Engine& engine;
   /// How many more connections they may hold between them, so that the rest of weir can still open files.
   std::shared_ptr<std::size_t> spare_descriptors;
+  CommitLog* log = nullptr;  ///< Null if no state is kept.
 };
 
 /// Feeds the engine from the moment it is opened. It runs on the input thread, and is destroyed only after
@@ -37,6 +39,10 @@ class Source {
   /// Starts to drain: takes in what has already arrived, and then ends its senders.
   virtual void stop() = 0;
   virtual bool is_drained() const = 0;
+  /// What it needs in a snapshot, as the body of an EntryKind::source.
+  virtual std::string save() const { return {}; }
+  /// Takes each such entry of earlier runs, from the snapshot and then from the log. Throws BadState.
+  virtual void restore(std::string_view /*body*/) {}
   /// Adds its own metrics. Called from any thread.
   virtual void sample(const SampleWriter& writer) const = 0;
 };

@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "compiler/checked_rules.h"
-#include "io/wall_clock.h"
 #include "pipeline/framer.h"
 #include "pipeline/object_reader.h"
 #include "sources/csv.h"
@@ -18,7 +17,7 @@ namespace {
 constexpr std::size_t kMaxTableErrors = 20;
 
 Engine::Reader open_table_lines(const TableOptions& table, OriginListener listener) {
-  Engine::Reader bytes = decode_bytes(read_file(table.path));
+  Engine::Reader bytes = decode_bytes(table.content ? read_view(*table.content) : read_file(table.path));
   std::string head;
   append_read(bytes, head);
   const std::size_t first = head.find_first_not_of(" \t\r\n");
@@ -165,18 +164,8 @@ std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rule
   return {error};
 }
 
-std::uint64_t load_table(const TableOptions& table, const std::string& source, Engine& engine) {
-  const Engine::Reader lines = open_table_lines(table, [](std::span<const LineOrigin>) {});
-  auto sender = engine.open_table(table.entity, {.source = source, .name = table.path.string()}, wall_time());
-  for (std::string bytes; append_read(lines, bytes) > 0; bytes.clear()) {
-    sender->send(bytes, wall_time());
-    if (!sender->has_room([] {})) engine.flush();
-  }
-  sender.reset();
-  engine.flush();
-  Statistics statistics = engine.statistics();
-  if (statistics.refused_keys > 0) throw std::runtime_error("the table does not fit; raise limits.memory");
-  return statistics.sources[source].objects;
+Engine::Reader read_table(const TableOptions& table) {
+  return open_table_lines(table, [](std::span<const LineOrigin>) {});
 }
 
 }  // namespace weir

@@ -15,7 +15,8 @@ struct TableOptions {
   std::filesystem::path path;
   std::string entity;
   std::string unwrap;
-  Diagnostic entity_place;  ///< Where the configuration names the type.
+  Diagnostic entity_place;                     ///< Where the configuration names the type.
+  std::shared_ptr<const std::string> content;  ///< If set, it is read in place of the file.
 };
 
 /// Gives nothing if `entity` is wrong, and no path if `path` is. Both are reported.
@@ -25,7 +26,7 @@ std::optional<TableOptions> read_table_options(const YamlNode& node, SettingsCon
 /// wrong answers.
 std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rules);
 
-/// Returns once the engine has every row, and gives their number. Throws std::runtime_error.
-std::uint64_t load_table(const TableOptions& table, const std::string& source, Engine& engine);
+/// Gives its rows as JSON lines. It and the reader throw std::runtime_error.
+Engine::Reader read_table(const TableOptions& table);
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 """A `weir run` process on loopback, and the means to feed and watch it."""
 
+import contextlib
 import json
 import os
 import re
@@ -95,14 +96,35 @@ class RunningDaemon:
     def monitor_address(self):
         return "127.0.0.1", int(re.search(r"metrics are at http://127.0.0.1:(\d+)", self.log())[1])
 
-    def request(self, path, method="GET"):
+    def request(self, path, method="GET", headers=None):
         connection = HTTPConnection(*self.monitor_address(), timeout=PATIENCE_SECONDS)
         try:
-            connection.request(method, path)
+            connection.request(method, path, headers=headers or {})
             response = connection.getresponse()
             return response.status, response.read().decode()
         finally:
             connection.close()
+
+    def reload(self, rules=None, status=200):
+        """Writes the rules, if any are given, has them reloaded, and gives the report."""
+        if rules is not None:
+            (self.folder / "rules.yaml").write_text(rules)
+        answer = self.request("/-/reload", "POST")
+        assert answer[0] == status, answer[1]
+        return answer[1]
+
+    def post(self, body, key=None, source="http"):
+        """Sends one request on a connection of its own, again after a 429, and gives the reply."""
+        while True:
+            with contextlib.closing(
+                HTTPConnection(*self.address(source), timeout=PATIENCE_SECONDS)
+            ) as client:
+                client.request("POST", "/", body, {} if key is None else {"Idempotency-Key": str(key)})
+                response = client.getresponse()
+                if response.status != 429:
+                    assert response.status == 200, self.log()
+                    return json.load(response)
+            time.sleep(0.05)
 
     def metrics(self):
         samples = (

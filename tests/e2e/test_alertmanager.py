@@ -130,20 +130,58 @@ def test_when_a_label_changes_the_old_alert_is_resolved(start, receiver):
     assert {request.path for request in receiver.requests} == {"/api/v2/alerts"}
 
 
-def test_an_alert_from_an_earlier_run_is_not_kept_firing(start, receiver):
-    settings = {
-        "tcp": AT_ONCE,
-        "sinks": {"pager": {**receiver.sink, "resend": "20ms"}},
-        "limits": {"drain": 0},
-    }
-    daemon = start(RULES, **settings)
-    send(daemon, {"host": "old", "used": 95})
-    daemon.stop()
+@pytest.mark.parametrize("end", ["stop", "close"])
+def test_an_alert_is_kept_firing_and_resolved_after_a_restart(start, receiver, end):
+    settings = {"tcp": AT_ONCE, "sinks": {"pager": {**receiver.sink, "resend": "100ms"}}}
     receiver.start()
     daemon = start(RULES, **settings)
-    send(daemon, {"host": "new", "used": 95})
-    daemon.wait_for(lambda: len(receiver.data) > 5)
-    assert [data["host"] for data in receiver.data[:6]] == ["old"] + ["new"] * 5
+    send(daemon, {"host": "a", "used": 95})
+    daemon.wait_for(lambda: receiver.items)
+    getattr(daemon, end)()
+    before = len(receiver.items)
+    daemon = start(RULES, **settings)
+    daemon.wait_for(lambda: len(receiver.items) > before + 3)
+    send(daemon, {"host": "a", "used": 0})
+    daemon.stop()
+    assert len({json.dumps(alert["labels"]) for alert in receiver.items}) == 1
+    assert seconds_left(receiver.items[-1]) <= 0
+
+
+def test_an_end_that_waited_over_a_restart_resolves_its_alert(start, receiver):
+    settings = {"tcp": AT_ONCE, "sinks": {"pager": receiver.sink}, "limits": {"drain": 0}}
+    receiver.answer = lambda _: (503, {}, b"") if receiver.items else None
+    receiver.start()
+    daemon = start(RULES, **settings)
+    send(daemon, {"host": "a", "used": 95}, {"host": "a", "used": 0})
+    daemon.wait_for_metric("weir_sink_errors_total", 1)
+    daemon.stop()
+    receiver.answer = lambda _: None
+    start(RULES, **settings).wait_for(lambda: len(receiver.items) == 2)
+    fired, resolved = receiver.items
+    assert fired["labels"] == resolved["labels"] and seconds_left(resolved) <= 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "resolves"),
+    [("disk full", "renamed", True), ("used > 90", "used > 99", True), ("high", "low", False)],
+)
+@pytest.mark.parametrize("restarts", [False, True])
+def test_an_alert_is_resolved_when_its_rule_goes_or_starts_afresh(
+    start, receiver, old, new, resolves, restarts
+):
+    settings = {"tcp": AT_ONCE, "sinks": {"pager": receiver.sink}}
+    receiver.start()
+    daemon = start(RULES, **settings)
+    send(daemon, {"host": "a", "used": 95})
+    daemon.wait_for(lambda: receiver.items)
+    if restarts:
+        daemon.close()
+        daemon = start(RULES.replace(old, new), **settings)
+    else:
+        daemon.reload(RULES.replace(old, new))
+    daemon.stop()
+    last = [alert for alert in receiver.items if alert["labels"] == receiver.items[0]["labels"]][-1]
+    assert (seconds_left(last) <= 0) == resolves
 
 
 def test_an_alert_whose_end_is_refused_is_not_kept_firing(start, receiver):

@@ -70,7 +70,14 @@ EVERY_SETTING = {
         "a": {"type": "alertmanager", **TARGET, "labels": ["user"], "resend": "1m", "lifetime": "1h"},
     },
     "rejects": "rejects.jsonl",
-    "limits": {"cascade": 10, "memory": "1GiB", "rejects": "1 MiB", "spool": "1GB", "drain": "2s"},
+    "limits": {
+        "cascade": 10,
+        "memory": "1GiB",
+        "rejects": "1 MiB",
+        "spool": "1GB",
+        "log": "1MB",
+        "drain": "2s",
+    },
 }
 TOPIC = {"type": "kafka", "topic": "t", "key": "id", "broadcast": False}
 # Kafka sources cannot go with listeners.

@@ -149,7 +149,8 @@ def test_monitoring_paths_on_one_connection(start):
         ("HEAD", "/metrics", 200),
         ("GET", "/-/ready?from=probe", 200),
         ("POST", "/metrics", 405),
-        ("POST", "/-/reload", 501),
+        ("POST", "/-/reload", 200),
+        ("GET", "/-/reload", 405),
         ("GET", "/", 404),
     ]:
         connection.request(method, path)

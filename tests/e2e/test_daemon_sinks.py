@@ -72,7 +72,7 @@ def test_a_failed_reopen_keeps_the_old_file(start, tmp_path):
 
 @pytest.mark.parametrize("remedy", ["room", "rotation"])
 def test_a_full_disk_delays_records_and_loses_none(start, tmp_path, remedy):
-    daemon = start(sinks=FILE_SINK)
+    daemon = start(sinks=FILE_SINK, state="none")
     limit_file_size(daemon, 30_000)
     daemon.send(numbered(range(10), pad=PAD))
     daemon.wait_for_metric("weir_sink_errors_total", 1)

@@ -13,6 +13,7 @@ from running_daemon import ECHO_RULES, numbered
 
 PAD = "x" * 20_000
 NO_WAIT = {"drain": 0}
+FULL_DISK = [("kept", "the store holds back the sources"), ("none", "its spool failed")]
 
 
 @pytest.fixture
@@ -89,11 +90,12 @@ def test_a_full_spool_holds_the_sender_back_and_loses_nothing(start, receiver, t
     daemon.stop()
 
 
-def test_a_full_disk_holds_the_sender_back_and_loses_nothing(start, receiver):
-    daemon = start(sinks={"it": receiver.sink})
+@pytest.mark.parametrize(("state", "message"), FULL_DISK)
+def test_a_full_disk_holds_the_sender_back_and_loses_nothing(start, receiver, state, message):
+    daemon = start(sinks={"it": receiver.sink}, state=state)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (10_000, resource.RLIM_INFINITY))
     flood(daemon, 1200)
-    daemon.wait_for_log("its spool failed")
+    daemon.wait_for_log(message)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     daemon.wait_for_metric("weir_sink_spool_bytes", 1)
     receiver.start()
@@ -200,14 +202,15 @@ def test_a_state_folder_has_one_daemon(launch, weir, tmp_path):
     assert len(daemon.records("here/rejects.jsonl")) == 1
 
 
-def test_a_stop_with_a_full_disk_ends_and_reports_the_loss(start, receiver):
-    daemon = start(sinks={"it": receiver.sink}, limits={"drain": "100ms"})
+@pytest.mark.parametrize(("state", "message"), FULL_DISK)
+def test_a_stop_with_a_full_disk_ends_and_reports_the_loss(start, receiver, state, message):
+    daemon = start(sinks={"it": receiver.sink}, limits={"drain": "100ms"}, state=state)
     resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (10_000, resource.RLIM_INFINITY))
     flood(daemon, 1200)
-    daemon.wait_for_log("its spool failed")
+    daemon.wait_for_log(message)
     daemon.process.terminate()
     daemon.wait(status=1)
-    assert "cannot keep all its records" in daemon.log() and "sink 'it' did not write" in daemon.log()
+    assert ("did not write" if state == "none" else "before all was done: cannot write") in daemon.log()
 
 
 def test_a_crash_does_not_lose_what_an_earlier_run_kept(start, receiver, segment):

@@ -1,0 +1,122 @@
+#include "daemon/tables.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include "compiler/checked_rules.h"
+#include "io/wall_clock.h"
+#include "sources/file_bytes.h"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view kTableTooLarge = "the table does not fit; raise limits.memory";
+
+std::string table_note(std::uint64_t digest) {
+  std::string body;
+  Packer{body}(digest);
+  return body;
+}
+
+std::uint64_t table_digest(const TableOptions& table, const Type& type, std::uint64_t seed) {
+  std::string outline;
+  Packer pack(outline);
+  pack(std::string_view(table.unwrap), table.path.extension() == ".csv");
+  for (const Field& field : type.key) pack(std::string_view(field.path));
+  for (const auto& [path, declared] : type.fields) pack(std::string_view(path), static_cast<int>(declared));
+  // Rows that expire are renewed by every load.
+  if (type.ttl) pack(wall_time());
+  seed = XXH3_64bits_withSeed(outline.data(), outline.size(), seed);
+  return XXH3_64bits_withSeed(table.content->data(), table.content->size(), seed) | 1;
+}
+
+}  // namespace
+
+void read_tables(Config& config) {
+  for (SourceConfig& source : config.sources) {
+    if (!source.table) continue;
+    try {
+      const Engine::Reader file = read_file(source.table->path);
+      std::string content;
+      while (append_read(file, content) > 0) {
+        if (content.size() > config.engine.memory_bytes)
+          throw std::runtime_error(std::string(kTableTooLarge));
+      }
+      source.table->content = std::make_shared<const std::string>(std::move(content));
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(
+          fmt::format("source '{}': {}: {}", source.name, source.table->path.string(), error.what()));
+    }
+  }
+}
+
+Tables::Tables(Engine& engine, StateStore* store)
+    : engine_(engine), log_(store != nullptr ? &store->log() : nullptr) {
+  if (store == nullptr) return;
+  store->read(EntryKind::table, [this](std::string_view type, std::string_view body) {
+    loaded_[std::string(type)] = Unpacker(body).number();
+  });
+}
+
+Tables::Digests Tables::changes(const Config& config, const Rules& rules) const {
+  Digests digests;
+  for (const auto& [type, digest] : loaded_) digests[type] = 0;
+  for (const SourceConfig& source : config.sources) {
+    if (!source.table) continue;
+    const Type& type = *std::ranges::find(rules.checked().types, source.table->entity, &Type::name);
+    digests[type.name] = table_digest(*source.table, type, digests[type.name]);
+  }
+  for (const auto& [type, digest] : loaded_) {
+    if (digests[type] == digest) digests.erase(type);
+  }
+  return digests;
+}
+
+void Tables::load(const Config& config, const Digests& changes) {
+  for (const auto& [type, digest] : changes) {
+    note(type, 0);  // So that a crash half way has it loaded again, whatever the file holds by then.
+    if (digest == 0) continue;
+    fill(type, config);
+    note(type, digest);
+  }
+}
+
+void Tables::fill(const std::string& type, const Config& config) {
+  // All are opened first, because pruning keeps what has been written since the last opening.
+  std::vector<std::pair<const SourceConfig*, std::unique_ptr<Sender>>> senders;
+  for (const SourceConfig& source : config.sources) {
+    if (!source.table || source.table->entity != type) continue;
+    senders.emplace_back(
+        &source,
+        engine_.open_table(type, {.source = source.name, .name = source.table->path.string()}, wall_time()));
+  }
+  for (auto& [source, sender] : senders) {
+    engine_.flush();
+    Statistics before = engine_.statistics();
+    const Engine::Reader lines = read_table(*source->table);
+    for (std::string bytes; append_read(lines, bytes) > 0; bytes.clear()) {
+      sender->send(bytes, wall_time());
+      if (!sender->has_room([] {})) engine_.flush();
+      if (log_ != nullptr) log_->await_room();
+    }
+    sender.reset();
+    engine_.flush();
+    Statistics after = engine_.statistics();
+    if (after.refused_keys > before.refused_keys)
+      throw std::runtime_error(fmt::format("source '{}': {}", source->name, kTableTooLarge));
+    log_info(fmt::format("source '{}' loaded {} rows", source->name,
+                         after.sources[source->name].objects - before.sources[source->name].objects));
+  }
+  engine_.prune_table(type);
+}
+
+void Tables::note(const std::string& type, std::uint64_t digest) {
+  loaded_[type] = digest;
+  if (log_ != nullptr) log_->add(EntryKind::table, type, table_note(digest));
+}
+
+void Tables::add_entries(std::string& entries) const {
+  for (const auto& [type, digest] : loaded_) write_entry(entries, EntryKind::table, type, table_note(digest));
+}
+
+}  // namespace weir

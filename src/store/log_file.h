@@ -1,0 +1,44 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "store/blocks.h"
+
+namespace weir {
+
+/// The file at the end of the log. One thread may append while another syncs.
+/// Members fail by throwing std::system_error.
+class LogFile {
+ public:
+  /// Called when the disk is full. True to try again.
+  using Retry = std::function<bool(const std::system_error&)>;
+
+  /// Makes one that has no blocks.
+  static void create(const std::filesystem::path& folder, std::uint64_t number);
+
+  /// Carries on at `end`, drops what comes after, and syncs what comes before.
+  LogFile(std::filesystem::path folder, BlockPlace end, Retry retry);
+
+  std::uint64_t size() const { return size_; }
+  /// Its first kBlockHeadBytes are filled in here.
+  void append(std::span<char> block);
+  void sync();
+  /// Completes this file, and moves on to the next. No other member may run meanwhile.
+  void turn();
+
+ private:
+  void write(std::span<char> block, std::uint64_t synced);
+  void persist(const std::function<void()>& step) const;
+  std::unique_ptr<File> open() const;
+
+  std::filesystem::path folder_;
+  std::uint64_t number_;
+  Retry retry_;
+  std::unique_ptr<File> file_;
+  std::atomic<std::uint64_t> size_;
+  std::atomic<std::uint64_t> synced_{0};
+};
+
+}  // namespace weir

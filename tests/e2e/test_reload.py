@@ -1,0 +1,221 @@
+"""Other rules and tables take over at one point in the input, or nothing changes."""
+
+import json
+import signal
+import threading
+
+import pytest
+from receivers import in_background
+from running_daemon import ECHO_RULES, lines, numbered, numbers_of
+
+HTTP = {"type": "http", "listen": 0}
+RULES = """
+types:
+  login: {where: user != null}
+rules:
+  - name: quiet
+    when: [{match: login, where: user == 'ann', as: l}]
+    suppress: {by: [l.user], for: 1h}
+    then: [{emit: {user: l.user}}]
+  - name: five
+    when:
+      - {match: login, where: user == 'bob', as: l}
+      - {aggregate: login, where: user == l.user, last: 1h, compute: {n: count()}, as: a}
+      - {test: a.n == 5}
+    then: [{emit: {user: l.user}}]
+"""
+TABLE_RULES = """
+types:
+  host: {key: [name]}
+  login: {where: host != null}
+rules:
+  - name: owner
+    when: [{match: login, as: l}, {match: host, where: name == l.host, as: h}]
+    then: [{emit: {host: l.host, owner: h.owner}}]
+"""
+TABLE = {"type": "table", "path": "hosts.csv", "entity": "host"}
+
+
+def fired(records):
+    return [record["rule"] for record in records]
+
+
+def owners(daemon, *hosts):
+    """Of those hosts that the table has. The sink gets records in order, and every table has host a."""
+    before = len(daemon.records())
+    daemon.post(lines(*({"host": host} for host in (*hosts, "a"))))
+    daemon.wait_for(lambda: [record["data"]["host"] for record in daemon.records()[before:]][-1:] == ["a"])
+    return {record["data"]["host"]: record["data"]["owner"] for record in daemon.records()[before:]}
+
+
+@pytest.mark.parametrize("how", ["reload", "reload with no folder", "edit", "signal", "restart", "crash"])
+def test_a_suppression_and_four_of_five_carry_on(start, how):
+    settings = {
+        "sources": {"http": HTTP},
+        "sinks": {"out": {"type": "file", "path": "out"}},
+        **({"state": "none"} if how == "reload with no folder" else {}),
+    }
+    daemon = start(RULES, **settings)
+    daemon.post(lines({"user": "ann"}, *[{"user": "bob"}] * 4))
+    if how in ("restart", "crash"):
+        daemon.stop() if how == "restart" else daemon.close()
+        daemon = start(RULES, **settings, workers=3)
+    elif how == "signal":
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for_metric("weir_reloads_total", 1)
+    elif how == "reload":
+        assert "the rules are the same" in daemon.reload()
+    else:
+        assert "afresh" not in daemon.reload(RULES.replace("    then:", "    labels: {new: true}\n    then:"))
+    daemon.post(lines({"user": "ann"}, {"user": "bob"}))
+    daemon.stop()
+    assert fired(daemon.records("out")) == ["quiet", "five"]
+
+
+def test_the_answer_and_the_log_name_what_started_afresh(start):
+    daemon = start(RULES, sources={"http": HTTP})
+    daemon.post(lines({"user": "ann"}, *[{"user": "bob"}] * 4))
+    report = daemon.reload(RULES.replace("last: 1h", "last: 2h").replace("name: quiet", "name: calm"))
+    assert "started afresh: calm, five; removed: quiet" in report and report.strip() in daemon.log()
+    daemon.post(lines({"user": "ann"}, {"user": "bob"}))
+    daemon.wait_for_records(2)
+    assert daemon.metric("weir_firings_total", rule="calm") == 1
+    assert not any('rule="quiet"' in series for series in daemon.metrics())
+    assert fired(daemon.stop()) == ["quiet", "calm"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        (ECHO_RULES.replace("t.n", "t.n +"), "rules.yaml:7"),
+        (ECHO_RULES.replace("}}]", "}, to: [pager]}]"), "'pager', which is not a sink"),
+        ("", "rules.yaml"),
+    ],
+)
+def test_bad_rules_change_nothing(start, rules, message):
+    daemon = start()
+    assert daemon.metric("weir_reload_success") == 1
+    assert message in daemon.reload(rules, status=500) and message in daemon.log()
+    assert daemon.metric("weir_reload_success") == 0
+    daemon.send(numbered([1]))
+    assert numbers_of(daemon.wait_for_records(1)) == [1]
+    daemon.reload(ECHO_RULES)
+    assert daemon.metric("weir_reload_success") == 1
+
+
+def test_a_web_page_cannot_reload(start):
+    daemon = start()
+    assert daemon.request("/-/reload", "POST", {"Origin": "https://example.com"})[0] == 403
+    assert daemon.metric("weir_reloads_total") == 0
+
+
+def test_each_event_meets_exactly_one_version_under_load(start):
+    versions = [
+        ECHO_RULES.replace("t.pad", str(version)).replace("echo", f"v{version}") for version in (1, 2)
+    ]
+    daemon = start(versions[0], limits={"log": "256KiB"})
+    connection = daemon.connect()
+    done = threading.Event()
+    sent = []
+
+    def send():
+        while not done.wait(0.001):
+            data = numbered(range(len(sent), len(sent) + 100))
+            connection.sendall(data[:-5])  # So that lines are often half way in.
+            connection.sendall(data[-5:])
+            sent.extend(range(len(sent), len(sent) + 100))
+
+    sender = in_background(send)
+    for turn in range(1, 21):
+        daemon.reload(versions[turn % 2])
+        daemon.wait_for_metric("weir_firings_total", 1)
+    done.set()
+    sender.join()
+    connection.close()
+    records = daemon.stop()
+    assert numbers_of(records) == sent
+    assert {(record["rule"], record["data"]["pad"]) for record in records} == {("v1", 1), ("v2", 2)}
+
+
+def test_the_configuration_gives_new_rule_files_and_warns_of_the_rest(start, tmp_path):
+    daemon = start()
+    config = json.loads((tmp_path / "weir.yaml").read_text())
+    (tmp_path / "more.yaml").write_text(RULES)
+    config["rules"].append("more.yaml")
+    (tmp_path / "weir.yaml").write_text("# Laid out anew.\n" + json.dumps(config, sort_keys=True))
+    assert daemon.reload() == "reloaded: 3 rules are in force; started afresh: quiet, five\n"
+    config["sources"]["tcp"]["reorder"] = "5s"
+    (tmp_path / "weir.yaml").write_text(json.dumps({**config, "log_format": "json"}))
+    warning = "'log_format', 'sources' changed in weir.yaml, which takes effect only after a restart"
+    assert warning in daemon.reload() and warning in daemon.log()
+    (tmp_path / "weir.yaml").write_text(json.dumps({**config, "workers": "many"}))
+    assert "weir.yaml:1" in daemon.reload(status=500)
+
+
+def test_a_table_is_replaced_whole_or_not_at_all(start, tmp_path):
+    table = tmp_path / "hosts.csv"
+    table.write_text("name,owner\na,ann\nb,bob\n")
+    daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE})
+    table.write_text("name,owner\na,amy\nc,cy\n,nobody\n")
+    assert "hosts.csv:4" in daemon.reload(TABLE_RULES.replace("h.owner", "1"), status=500)
+    assert owners(daemon, "b", "c") == {"a": "ann", "b": "bob"}
+    table.unlink()
+    assert "hosts.csv" in daemon.reload(TABLE_RULES, status=500)
+    table.write_text("name,owner\na,amy\nc,cy\n")
+    daemon.reload()
+    assert owners(daemon, "b", "c") == {"a": "amy", "c": "cy"}
+    daemon.reload()
+    assert daemon.log().count("source 'hosts' loaded 2 rows") == 2
+
+
+@pytest.mark.parametrize("end", ["stop", "close"])
+def test_a_restart_loads_a_table_only_if_it_has_changed(start, tmp_path, end):
+    settings = {"sources": {"http": HTTP, "hosts": TABLE}}
+    for rows, loads, expected in [
+        ("a,ann\nb,bob\n", True, {"a": "ann", "b": "bob"}),
+        ("a,ann\nb,bob\n", False, {"a": "ann", "b": "bob"}),
+        ("a,amy\n", True, {"a": "amy"}),
+    ]:
+        (tmp_path / "hosts.csv").write_text("name,owner\n" + rows)
+        daemon = start(TABLE_RULES, **settings)
+        daemon.wait_for(lambda d=daemon: d.metric("weir_sink_backlog_records") == 0)
+        assert ("source 'hosts' loaded" in daemon.log(), owners(daemon, "b")) == (loads, expected)
+        getattr(daemon, end)()
+
+
+def test_two_files_fill_one_type(start, tmp_path):
+    (tmp_path / "hosts.csv").write_text("name,owner\na,ann\n")
+    (tmp_path / "more.csv").write_text("name,owner\nb,bob\n")
+    daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE, "more": {**TABLE, "path": "more.csv"}})
+    assert owners(daemon, "b", "c") == {"a": "ann", "b": "bob"}
+    (tmp_path / "more.csv").write_text("name,owner\nc,cy\n")
+    daemon.reload()
+    assert owners(daemon, "b", "c") == {"a": "ann", "c": "cy"}
+
+
+@pytest.mark.parametrize(
+    "type",
+    [
+        "{key: [name, owner]}",
+        "{key: [name], fields: {name: string, owner: string}}",
+        "{key: [name], ttl: 1h}",
+        "{key: [name], where: kind == 'host'}",
+    ],
+)
+def test_a_table_is_still_there_when_its_type_changes(start, tmp_path, type):
+    (tmp_path / "hosts.csv").write_text("name,owner\na,ann\n")
+    daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE})
+    daemon.reload(TABLE_RULES.replace("{key: [name]}", type))
+    assert owners(daemon) == {"a": "ann"}
+
+
+def test_a_table_that_outgrows_the_memory_fails_the_reload(start, tmp_path):
+    table = tmp_path / "hosts.csv"
+    table.write_text("name,owner\na,ann\n")
+    daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE}, limits={"memory": "1MiB"})
+    table.write_text("name,owner\n" + "".join(f"h{n},x\n" for n in range(50_000)))
+    assert "raise limits.memory" in daemon.reload(status=500)
+    assert owners(daemon) == {"a": "ann"}
+    table.write_text("name,owner\na,ann\n")
+    daemon.reload()
+    assert owners(daemon, "h1") == {"a": "ann"}
