@@ -123,6 +123,7 @@ SigmaCorrelation SigmaCorrelation::read(const SigmaDocument& document) {
     correlation.rules.push_back({required_text(rule, "a rule's name or id"), rule.position});
   if (correlation.rules.empty() || correlation.rules.size() > kMaxRules)
     throw SigmaFault(rules.position, fmt::format("a correlation takes from 1 to {} rules", kMaxRules));
+  if (correlation.is_temporal() && correlation.rules.size() == 1) correlation.kind = Kind::temporal;
   if (!correlation.is_temporal() || body.find("condition") != nullptr)
     read_correlation_condition(required_key(body, "condition", kWhat), correlation);
   return correlation;

@@ -24,6 +24,28 @@ ExprPtr is_other_event(const std::string& binding) {
   return tree::negation(tree::all_of({same("time", ""), same("asText", "event")}));
 }
 
+// A run is members whose steps rise. Each member is passed on with the latest time at which a run of each
+// length that ends in it starts, worked out from those before it. So no member is read twice.
+
+std::string run_start_key(std::size_t length) { return fmt::format("start{}", length); }
+std::string latest_start_key(std::size_t step, std::size_t length) {
+  return fmt::format("step{}start{}", step, length);
+}
+
+ExprPtr only_if(ExprPtr test, ExprPtr value) {
+  return make_expr(Op::conditional, {std::move(test), std::move(value), make_constant(Value())});
+}
+
+ExprPtr run_start(std::size_t length, std::size_t steps) {
+  if (length == 1) return tree::call("time", {tree::read(kLastMember)});
+  std::vector<ExprPtr> starts;
+  for (std::size_t step = length - 2; step + 1 < steps; ++step) {
+    starts.push_back(only_if(tree::compare(Op::greater, tree::read(kLastMember, "step"), tree::integer(step)),
+                             tree::read("runs", latest_start_key(step, length - 1))));
+  }
+  return tree::call("max", std::move(starts));
+}
+
 }  // namespace
 
 std::string carried_key(std::size_t index) { return fmt::format("f{}", index); }
@@ -42,9 +64,66 @@ bool SigmaCorrelationShape::waits_for_end() const {
          std::ranges::any_of(correlation_.limits, has_ceiling);
 }
 
+bool SigmaCorrelationShape::tracks_runs() const {
+  return correlation_.kind == Measure::temporal_ordered && !is_sequence() && !waits_for_end();
+}
+
+std::string_view SigmaCorrelationShape::first_stage_role() const {
+  if (waits_for_end()) return "timespan";
+  return tracks_runs() ? "order" : "";
+}
+
+RuleDefinition SigmaCorrelationShape::first_stage(const std::string& type) const {
+  RuleDefinition rule{.conditions = {trigger(member_type_)}};
+  ActionDefinition insert{
+      .kind = ActionDefinition::Kind::insert, .position = position_, .target = {type, position_}};
+  const auto pass_on = [&](const std::string& key) {
+    insert.values.push_back(tree::named(key, tree::read(kLastMember, key), position_));
+  };
+  pass_on("event");
+  pass_on("step");
+  for (std::size_t i = 0; i < carried_.size(); ++i) pass_on(carried_key(i));
+  if (waits_for_end()) {
+    rule.suppress = once_per_timespan();  // Only a group's first member opens a timespan.
+  } else {
+    rule.conditions.push_back(latest_starts(type));
+    const std::size_t steps = correlation_.rules.size();
+    for (std::size_t length = 1; length <= steps; ++length)
+      insert.values.push_back(tree::named(run_start_key(length), run_start(length, steps), position_));
+  }
+  rule.then = {std::move(insert)};
+  return rule;
+}
+
+ConditionDefinition SigmaCorrelationShape::latest_starts(const std::string& type) const {
+  ConditionDefinition condition = aggregate("runs", {});
+  condition.type.value = type;
+  condition.compute.clear();
+  for (std::size_t step = 0; step + 1 < correlation_.rules.size(); ++step) {
+    for (std::size_t length = 1; length <= step + 1; ++length) {
+      const ExprPtr start = only_if(is_step(step), tree::read("this", run_start_key(length)));
+      condition.compute.push_back(
+          tree::named(latest_start_key(step, length), tree::call("max", {start}), position_));
+    }
+  }
+  return condition;
+}
+
+ExprPtr SigmaCorrelationShape::longest_run() const {
+  const ExprPtr earliest =
+      make_expr(Op::subtract, {tree::call("time", {tree::read(kLastMember)}),
+                               make_constant(Value::of_duration(correlation_.timespan))});
+  std::vector<ExprPtr> lengths;
+  for (std::size_t length = 1; length <= correlation_.rules.size(); ++length) {
+    const ExprPtr is_recent =
+        tree::compare(Op::greater, tree::read(kLastMember, run_start_key(length)), earliest);
+    lengths.push_back(only_if(is_recent, tree::integer(length)));
+  }
+  return tree::call("max", std::move(lengths));
+}
+
 bool SigmaCorrelationShape::is_sequence() const {
-  return correlation_.kind == Measure::temporal_ordered && correlation_.limits.empty() &&
-         correlation_.rules.size() > 1;
+  return correlation_.kind == Measure::temporal_ordered && correlation_.limits.empty();
 }
 
 ExprPtr SigmaCorrelationShape::carried(const std::string& binding, const std::string& field) const {
@@ -102,6 +181,7 @@ ExprPtr SigmaCorrelationShape::statistic() const {
 
 ExprPtr SigmaCorrelationShape::value() const {
   if (is_sequence()) return tree::integer(correlation_.rules.size());
+  if (tracks_runs()) return longest_run();
   ExprPtr result = tree::read("members", "value");
   if (correlation_.kind == Measure::temporal_ordered) return tree::call("longestRise", {result});
   if (correlation_.kind != Measure::value_percentile || !correlation_.percentile.is_null()) return result;
@@ -172,7 +252,8 @@ std::vector<ConditionDefinition> SigmaCorrelationShape::sequence() const {
 
 std::vector<ConditionDefinition> SigmaCorrelationShape::conditions(const std::string& trigger_type) const {
   if (is_sequence()) return sequence();
-  std::vector<ConditionDefinition> all{trigger(trigger_type), aggregate("members", {})};
+  std::vector<ConditionDefinition> all{trigger(trigger_type)};
+  if (!tracks_runs()) all.push_back(aggregate("members", {}));
   if (correlation_.kind == Measure::value_percentile && correlation_.percentile.is_null())
     all.push_back(aggregate("alike", {tree::compare(Op::equal, measured("this"), measured(kLastMember))}));
   std::vector<ExprPtr> tests;

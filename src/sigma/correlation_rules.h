@@ -25,11 +25,12 @@ class SigmaCorrelationShape {
   SigmaCorrelationShape(const SigmaCorrelation& correlation, const std::vector<std::string>& carried,
                         std::string member_type, const SourcePosition& position);
 
-  /// Whether more events could undo a match, so that a timespan is judged at its end. A rule must then turn
-  /// the first member of each timespan into an event of a second type.
+  /// Whether more events could undo a match, so that a timespan is judged at its end.
   bool waits_for_end() const;
-  /// The trigger on a member, or on that second type.
-  ConditionDefinition trigger(const std::string& type) const;
+  /// Empty, unless a rule of this role must first turn members into the events that trigger the correlation.
+  std::string_view first_stage_role() const;
+  /// That rule. Its one action inserts a `type`.
+  RuleDefinition first_stage(const std::string& type) const;
   /// They bind kLastMember.
   std::vector<ConditionDefinition> conditions(const std::string& trigger_type) const;
   /// One firing for each group and timespan.
@@ -43,6 +44,11 @@ class SigmaCorrelationShape {
   ExprPtr group() const;
 
  private:
+  /// Whether it is enough that some of the rules come in order.
+  bool tracks_runs() const;
+  ConditionDefinition trigger(const std::string& type) const;
+  ConditionDefinition latest_starts(const std::string& type) const;
+  ExprPtr longest_run() const;
   ExprPtr carried(const std::string& binding, const std::string& field) const;
   std::vector<ExprPtr> group_key(const std::string& binding) const;
   std::vector<ExprPtr> member_tests() const;

@@ -171,26 +171,15 @@ class SigmaRuleWriter {
     add_rule(rule.document, "", {.conditions = {std::move(trigger)}, .then = std::move(actions)});
   }
 
-  /// Adds the rule that opens a timespan at a group's first member, and gives the type of what it inserts.
-  std::string write_opener(const SigmaRule& rule, const SigmaCorrelationShape& shape,
-                           const std::string& member_type) {
-    std::string type = sources_.add_type(rule.document.title + " (timespan)", nullptr, position_);
-    Values values{named("event", object_of(rule))};
-    for (std::size_t i = 0; i < rule.carried.size(); ++i)
-      values.push_back(named(carried_key(i), tree::read(kLastMember, carried_key(i))));
-    add_rule(rule.document, "timespan",
-             {.conditions = {shape.trigger(member_type)},
-              .then = std::vector{insert(type, std::move(values))},
-              .suppress = shape.once_per_timespan()});
-    return type;
-  }
-
   void write_correlation(const SigmaRule& rule, const SigmaCorrelation& correlation,
                          const std::string& member_type) {
     const SigmaCorrelationShape shape(correlation, rule.carried, member_type, position_);
-    RuleDefinition each_match{
-        .conditions =
-            shape.conditions(shape.waits_for_end() ? write_opener(rule, shape, member_type) : member_type)};
+    std::string trigger_type = member_type;
+    if (const std::string_view role = shape.first_stage_role(); !role.empty()) {
+      trigger_type = sources_.add_type(fmt::format("{} ({})", rule.document.title, role), nullptr, position_);
+      add_rule(rule.document, role, shape.first_stage(trigger_type));
+    }
+    RuleDefinition each_match{.conditions = shape.conditions(trigger_type)};
     if (shape.is_sequence()) each_match.within = {correlation.timespan, position_};
     RuleDefinition once = each_match;
     if (!shape.waits_for_end()) once.suppress = shape.once_per_timespan();

@@ -101,6 +101,11 @@ CASES = [
     (correlation("temporal_ordered", "ab", **{"group-by": []}), "a:0:ann b:1:bob", [(1, 2)]),
     (correlation("temporal_ordered", "abc", {"gte": 2}), "b:0 a:1 c:2", [(2, 2)]),
     (correlation("temporal_ordered", "abc", {"gte": 2}), "c:0 b:1 a:2", []),
+    (correlation("temporal_ordered", "abc", {"gte": 2}), "a:0 c:60 ab:200", []),
+    (correlation("temporal_ordered", "abca", {"gt": 2}), "a:0 c:1 a:30:bob b:31 a:40", [(40, 3)]),
+    (correlation("temporal_ordered", "abca", {"gt": 2}), "a:0 c:30 a:60", []),
+    (correlation("temporal_ordered", "abc", {"lt": 3}), "a:0 c:1 b:2 a:3:bob b:4:bob c:5:bob", [(60, 2)]),
+    (correlation("temporal_ordered", "a"), "a:0", [(0, 1)]),
 ]
 
 
@@ -158,6 +163,7 @@ def test_records_are_the_same_on_any_number_of_workers(weir):
         f"{dice.choice('abc')}:{i // 3}:u{dice.randrange(9)}:{dice.randrange(99)}" for i in range(900)
     )
     kinds = [COUNT, FEW, VALUES, SUM, AVERAGE, MEDIAN, RARE, TOGETHER, ORDERED]
+    kinds.append(correlation("temporal_ordered", "abc", {"gte": 2}))
     rules = [kind | {"title": f"C{i}", "name": f"C{i}"} for i, kind in enumerate(kinds)]
     rules += [correlation("temporal", ["C0", "C8"], generate=True), *BASES]
     one, seven = (run(weir, rules, events_of(story), "--workers", workers) for workers in (1, 7))
@@ -237,3 +243,15 @@ def test_matches_become_events_only_for_a_rule_that_reads_them(weir):
     assert "(3 rules, 1 type," in weir("check", write(weir, "r.yml", documents(*BASES))).stdout
     own = "types: {sigma: {where: has(x)}}\nrules: [{name: own, when: [{match: sigma}]}]\n"
     assert titles(run(weir, [own, *BASES], events_of("a:0"))) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition"),
+    [("event_count", {"gte": 64}), ("temporal_ordered", None), ("temporal_ordered", {"gte": 63})],
+)
+def test_a_correlation_takes_up_to_64_rules(weir, kind, condition):
+    names = [f"r{i}" for i in range(65)]
+    bases = [rule(name, {"Kind": name}) for name in names]
+    events = events_of(" ".join(f"{name}:0" for name in names[:64]))
+    assert titles(run(weir, [correlation(kind, names[:64], condition), *bases], events)) == ["C"]
+    assert "from 1 to 64 rules" in refusal(weir, correlation(kind, names, condition), *bases)
