@@ -259,3 +259,14 @@ def test_the_rules_of_sigmahq_load_and_match_their_regression_events(weir):
         events = json.loads("[" + re.sub(r"(?m)^}\s*{", "},{", (SIGMAHQ / test["events"]).read_text()) + "]")
         matched = [r["data"]["event"] for r in found if r["labels"]["id"] == wanted["id"]]
         assert sum(event in matched for event in events) >= test["at_least"], test["rule"]
+
+
+def test_a_correlation_goes_on_after_a_restart_with_a_changed_mapping(weir, start):
+    twice = {"type": "event_count", "rules": ["whoami"], "timespan": "1h", "condition": {"gte": 2}}
+    rules = documents(WHOAMI, {"title": "twice", "correlation": twice, "generate": True})
+    for field, expected in [("exe", ["whoami"]), ("path", ["whoami", "twice"])]:
+        write(weir, "m.yaml", f"unlabelled: true\nfields: {{Image: {field}}}\n")
+        daemon = start(rules, sigma_mapping="m.yaml")
+        daemon.send(lines({field: IMAGE["Image"]}))
+        daemon.wait_for_records(1)
+        assert titles(daemon.stop()) == expected
