@@ -92,7 +92,7 @@ class FileReplay {
     LineOrigins origins;
     for (const ReplayInput& input : inputs_) {
       const std::uint32_t file = origins.begin_sender();
-      sorter.add_file(open(input, origins), [&](std::uint64_t line) { return origins.find(file, line); });
+      sorter.add_file(open(input, origins), origins, file);
     }
   }
 

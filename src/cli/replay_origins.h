@@ -34,13 +34,25 @@ class LineOrigins {
 
   /// `line` is from 1. An origin's `file` counts from its sender's number.
   LineOrigin find(std::uint32_t sender, std::uint64_t line) const {
+    LineOrigin origin;
+    find(sender, line, {&origin, 1});
+    return origin;
+  }
+
+  /// The same for `line` and those after it.
+  void find(std::uint32_t sender, std::uint64_t line, std::span<LineOrigin> origins) const {
     const std::lock_guard lock(mutex_);
     const std::uint64_t end = sender + 1 < firsts_.size() ? firsts_[sender + 1] : count_;
-    if (firsts_[sender] == end) return {.line = line, .file = sender};
-    const std::uint64_t age = count_ - (firsts_[sender] + line - 1);
-    LineOrigin origin = age >= 1 && age <= recent_.size() ? recent_[recent_.size() - age] : LineOrigin{};
-    origin.file += sender;
-    return origin;
+    for (LineOrigin& origin : origins) {
+      if (firsts_[sender] == end) {
+        origin = {.line = line};
+      } else {
+        const std::uint64_t age = count_ - (firsts_[sender] + line - 1);
+        origin = age >= 1 && age <= recent_.size() ? recent_[recent_.size() - age] : LineOrigin{};
+      }
+      origin.file += sender;
+      ++line;
+    }
   }
 
  private:

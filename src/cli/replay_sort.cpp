@@ -1,36 +1,20 @@
 #include "cli/replay_sort.h"
 
+#include <boost/sort/spinsort/spinsort.hpp>
+
 #include <algorithm>
 #include <cstring>
 
-#include "pipeline/object_reader.h"
+#include "core/prefetch.h"
+#include "pipeline/framer.h"
 #include "sources/file_bytes.h"
 
 namespace weir {
 namespace {
 
 constexpr std::size_t kBatchBytes = std::size_t{128} << 10;
-
-/// Visits blocks of whole lines, padded for the parser. Of an endless line it keeps enough to be too long.
-void for_each_block(const Engine::Reader& lines, const std::function<void(std::string_view)>& visit) {
-  constexpr std::size_t kKeptBytes = kMaxLineBytes + 2;
-  std::string buffer;
-  for (bool ended = false; !ended;) {
-    const std::size_t carried = buffer.size();
-    ended = append_read(lines, buffer) == 0;
-    if (ended) buffer += '\n';
-    const std::size_t last = std::string_view(buffer).substr(carried).rfind('\n');
-    if (last == std::string_view::npos) {
-      buffer.resize(std::min(buffer.size(), kKeptBytes));
-      continue;
-    }
-    const std::size_t whole = carried + last + 1;
-    buffer.append(kBlockPadding, ' ');
-    visit(std::string_view(buffer).substr(0, whole));
-    buffer.resize(buffer.size() - kBlockPadding);
-    buffer.erase(0, whole);
-  }
-}
+/// Holds any line that a framer gives.
+constexpr std::size_t kSlabBytes = 2 * kMaxLineBytes;
 
 }  // namespace
 
@@ -86,40 +70,65 @@ LineSorter::LineSorter(const Rules& rules, std::size_t memory_bytes)
 
 LineSorter::~LineSorter() = default;
 
-void LineSorter::add_file(const Engine::Reader& lines,
-                          const std::function<LineOrigin(std::uint64_t)>& origin_of) {
+void LineSorter::add_file(const Engine::Reader& lines, const LineOrigins& origins, std::uint32_t sender) {
   Time newest = kNoTime;
   std::uint64_t first_line = 1;
-  for_each_block(lines, [&](std::string_view block) {
-    for (const TimeScanner::Line& line : scanner_.scan(block)) {
+  std::vector<LineOrigin> block_origins;
+  Framer framer;
+  while (!framer.has_ended()) {
+    const std::optional<Block> block = framer.read(kBatchBytes, lines);
+    if (!block) continue;
+    const TimeScanner::Scan scan = scanner_.scan(block->text);
+    block_origins.resize(scan.all_lines);
+    origins.find(sender, first_line, block_origins);
+    for (const TimeScanner::Line& line : scan.lines) {
       newest = std::max(newest, line.time);
-      add_line(line.time == kNoTime ? newest : line.time, origin_of(first_line + line.number), line.text);
+      add_line(line.time == kNoTime ? newest : line.time, block_origins[line.number], line.text);
     }
-    first_line += static_cast<std::uint64_t>(std::ranges::count(block, '\n'));
-  });
+    first_line += scan.all_lines;
+  }
+}
+
+std::byte* LineSorter::allocate(std::size_t bytes) {
+  bytes = (bytes + alignof(Header) - 1) & ~(alignof(Header) - 1);
+  if (bytes > room_.size()) {
+    if (slabs_used_ == slabs_.size()) slabs_.emplace_back(kSlabBytes);
+    held_bytes_ += room_.size();
+    room_ = {slabs_[slabs_used_++].data(), kSlabBytes};
+  }
+  held_bytes_ += bytes;
+  return std::exchange(room_, room_.subspan(bytes)).data();
 }
 
 void LineSorter::add_line(Time time, const LineOrigin& origin, std::string_view text) {
-  char* const memory = arena_.allocate<char>(sizeof(Header) + text.size());
-  entries_.push_back({time, entries_.size(), new (memory) Header{time, origin, text.size()}});
-  text.copy(memory + sizeof(Header), text.size());
+  auto* const header = new (allocate(sizeof(Header) + text.size())) Header{time, origin, text.size()};
+  text.copy(reinterpret_cast<char*>(header + 1), text.size());
+  entries_.push_back({time, header});
   total_bytes_ += text.size() + 1;
-  if (arena_.capacity() + entries_.size() * sizeof(Entry) > memory_bytes_) spill();
+  if (held_bytes_ + entries_.size() * sizeof(Entry) > memory_bytes_) spill();
 }
 
+// Stable, and quick where most lines are in order already.
 void LineSorter::sort_entries() {
-  std::ranges::sort(entries_, [](const Entry& left, const Entry& right) {
-    return left.time != right.time ? left.time < right.time : left.arrival < right.arrival;
-  });
+  boost::sort::spinsort(entries_.begin(), entries_.end(),
+                        [](const Entry& left, const Entry& right) { return left.time < right.time; });
+}
+
+const LineSorter::Header& LineSorter::fetch_entry(std::size_t index) const {
+  constexpr std::size_t kEntriesAhead = 12;
+  constexpr std::size_t kUsualLineBytes = 256;
+  if (index + kEntriesAhead < entries_.size())
+    prefetch_bytes(entries_[index + kEntriesAhead].header, kUsualLineBytes);
+  return *entries_[index].header;
 }
 
 void LineSorter::spill() {
-  if (entries_.empty()) return;
   sort_entries();
   const std::uint64_t begin = file_.size();
   std::string batch;
-  for (const Entry& entry : entries_) {
-    batch.append(reinterpret_cast<const char*>(entry.header), sizeof(Header) + entry.header->size);
+  for (std::size_t index = 0; index < entries_.size(); ++index) {
+    const Header& header = fetch_entry(index);
+    batch.append(reinterpret_cast<const char*>(&header), sizeof(Header) + header.size);
     if (batch.size() < kBatchBytes) continue;
     file_.append(batch);
     batch.clear();
@@ -127,17 +136,14 @@ void LineSorter::spill() {
   file_.append(batch);
   runs_.push_back(std::make_unique<Run>(file_, begin));
   entries_.clear();
-  arena_ = Arena();
+  slabs_used_ = held_bytes_ = 0;
+  room_ = {};
 }
 
 Engine::Reader LineSorter::sorted(OriginListener listener) {
-  if (runs_.empty()) {
-    sort_entries();
-  } else {
-    spill();
-    for (const auto& run : runs_) run->advance();
-    std::ranges::make_heap(runs_, Run::is_later);
-  }
+  sort_entries();
+  for (const auto& run : runs_) run->advance();
+  std::ranges::make_heap(runs_, Run::is_later);
   return read_batches([this, listener = std::move(listener)](std::string& text) {
     std::vector<LineOrigin> origins;
     take_next_lines(text, origins);
@@ -146,15 +152,15 @@ Engine::Reader LineSorter::sorted(OriginListener listener) {
 }
 
 void LineSorter::take_next_lines(std::string& text, std::vector<LineOrigin>& origins) {
-  constexpr std::size_t kPrefetchAhead = 8;
-  while (text.size() < kBatchBytes && next_entry_ < entries_.size()) {
-    if (next_entry_ + kPrefetchAhead < entries_.size())
-      __builtin_prefetch(entries_[next_entry_ + kPrefetchAhead].header);
-    const Header* const header = entries_[next_entry_++].header;
-    text.append(reinterpret_cast<const char*>(header + 1), header->size).push_back('\n');
-    origins.push_back(header->origin);
-  }
-  while (text.size() < kBatchBytes && !runs_.empty()) {
+  while (text.size() < kBatchBytes && (next_entry_ < entries_.size() || !runs_.empty())) {
+    // What is still in memory came last.
+    if (next_entry_ < entries_.size() &&
+        (runs_.empty() || entries_[next_entry_].time < runs_.front()->header().time)) {
+      const Header& header = fetch_entry(next_entry_++);
+      text.append(reinterpret_cast<const char*>(&header + 1), header.size).push_back('\n');
+      origins.push_back(header.origin);
+      continue;
+    }
     std::ranges::pop_heap(runs_, Run::is_later);
     Run& run = *runs_.back();
     text.append(run.text()).push_back('\n');

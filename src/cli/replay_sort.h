@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/replay_origins.h"
 #include "cli/replay_spool.h"
-#include "core/arena.h"
+#include "core/pages.h"
 #include "pipeline/time_scanner.h"
 #include "sources/file_lines.h"
 
@@ -21,8 +22,8 @@ class LineSorter {
   LineSorter(const Rules& rules, std::size_t memory_bytes);
   ~LineSorter();
 
-  /// Takes one file, to its end. `origin_of` is asked about each line, by its number from 1.
-  void add_file(const Engine::Reader& lines, const std::function<LineOrigin(std::uint64_t)>& origin_of);
+  /// Takes one file, to its end. Its lines are those of `sender` in `origins`.
+  void add_file(const Engine::Reader& lines, const LineOrigins& origins, std::uint32_t sender);
 
   /// Ends the input. The reader gives all lines in order, and must not outlive the sorter.
   Engine::Reader sorted(OriginListener listener);
@@ -38,20 +39,25 @@ class LineSorter {
   };
   struct Entry {
     Time time;
-    std::size_t arrival;
     const Header* header;
   };
   class Run;
 
   void add_line(Time time, const LineOrigin& origin, std::string_view text);
+  std::byte* allocate(std::size_t bytes);
   void sort_entries();
+  /// The entries are taken in order, and their lines lie anywhere.
+  const Header& fetch_entry(std::size_t index) const;
   void spill();
   void take_next_lines(std::string& text, std::vector<LineOrigin>& origins);
 
   TimeScanner scanner_;
   std::size_t memory_bytes_;
   std::uint64_t total_bytes_ = 0;
-  Arena arena_;
+  std::vector<Pages> slabs_;  ///< Kept from run to run.
+  std::size_t slabs_used_ = 0;
+  std::span<std::byte> room_;
+  std::size_t held_bytes_ = 0;
   std::vector<Entry> entries_;
   std::size_t next_entry_ = 0;
   TemporaryFile file_;

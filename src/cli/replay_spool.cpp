@@ -18,6 +18,7 @@ void HeldLines::release(const std::function<void(std::string_view)>& take) const
     const std::size_t carried = block.size();
     block.resize(carried + std::min(kBlockBytes, oldest_.size() - offset));
     oldest_.read_at(offset, std::span(block).subspan(carried));
+    oldest_.discard(offset, kBlockBytes);
     const std::size_t whole = block.rfind('\n') + 1;
     take(std::string_view(block).substr(0, whole));
     block.erase(0, whole);

@@ -14,7 +14,7 @@ class HeldLines {
   explicit HeldLines(std::size_t memory_bytes) : room_(memory_bytes) {}
 
   void add(std::string_view lines);
-  /// Gives all of them, in order, whole lines at a time.
+  /// Gives all of them, in order and only once, whole lines at a time.
   void release(const std::function<void(std::string_view)>& take) const;
 
  private:

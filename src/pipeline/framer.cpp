@@ -39,6 +39,15 @@ std::optional<Block> Framer::take(std::string_view bytes) {
   return take(bytes.size(), [&](std::span<char> room) { return bytes.copy(room.data(), room.size()); });
 }
 
+std::optional<Block> Framer::read(std::size_t size, const Fill& fill) {
+  std::optional<Block> block = take(size, [&](std::span<char> room) {
+    const std::size_t filled = fill(room);
+    has_ended_ = filled == 0;
+    return filled;
+  });
+  return has_ended_ ? finish() : std::move(block);
+}
+
 std::optional<Block> Framer::finish() { return unfinished_.empty() ? std::nullopt : take("\n"); }
 
 }  // namespace weir

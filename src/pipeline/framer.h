@@ -24,6 +24,9 @@ class Framer {
 
   /// Has `fill` put up to `size` more bytes in place. Gives the lines that those complete, if any.
   std::optional<Block> take(std::size_t size, const Fill& fill);
+  /// The same for a stream that has ended when `fill` gives nothing.
+  std::optional<Block> read(std::size_t size, const Fill& fill);
+  bool has_ended() const { return has_ended_; }
   std::optional<Block> take(std::string_view bytes);
   /// The last line, if it had no newline.
   std::optional<Block> finish();
@@ -32,6 +35,7 @@ class Framer {
   void keep(std::string_view unfinished);
 
   std::string unfinished_;
+  bool has_ended_ = false;
 };
 
 }  // namespace weir

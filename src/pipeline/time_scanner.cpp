@@ -17,10 +17,10 @@ class TimeScanner::Visitor final : ObjectReader::Visitor {
         matcher_(types_),
         reader_(network_.input_fields) {}
 
-  const std::vector<Line>& scan(std::string_view block) {
+  Scan scan(std::string_view block) {
     lines_.clear();
-    reader_.read(block, *this);
-    return lines_;
+    const std::uint32_t all_lines = reader_.read(block, *this);
+    return {lines_, all_lines};
   }
 
  private:
@@ -47,8 +47,6 @@ class TimeScanner::Visitor final : ObjectReader::Visitor {
 TimeScanner::TimeScanner(const Rules& rules) : visitor_(std::make_unique<Visitor>(rules)) {}
 TimeScanner::~TimeScanner() = default;
 
-const std::vector<TimeScanner::Line>& TimeScanner::scan(std::string_view block) {
-  return visitor_->scan(block);
-}
+TimeScanner::Scan TimeScanner::scan(std::string_view block) { return visitor_->scan(block); }
 
 }  // namespace weir

@@ -2,8 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "weir/rules.h"
 #include "weir/time.h"
@@ -21,11 +21,16 @@ class TimeScanner {
     Time time = kNoTime;
   };
 
+  struct Scan {
+    std::span<const Line> lines;  ///< Those that are not blank. Valid until the next scan.
+    std::uint32_t all_lines = 0;
+  };
+
   explicit TimeScanner(const Rules& rules);
   ~TimeScanner();
 
-  /// The lines that are not blank. `block` ends with a newline, and kBlockPadding readable bytes follow it.
-  const std::vector<Line>& scan(std::string_view block);
+  /// `block` ends with a newline, and kBlockPadding readable bytes follow it.
+  Scan scan(std::string_view block);
 
  private:
   class Visitor;
