@@ -13,9 +13,6 @@ struct PeerStream::Tls {
   Tls(Socket& socket, TlsServer& server) : stream(socket, server.context) {}
 
   asio::ssl::stream<Socket&> stream;
-  /// How the last read stopped. Unless with `would_block`, there may be input that the socket knows nothing
-  /// of.
-  ErrorCode stop;
 };
 
 PeerStream::PeerStream(Socket socket, const Address& peer, std::function<void()> on_close)
@@ -72,20 +69,24 @@ void PeerStream::handshake(TlsServer& server, Time deadline, Done done) {
 
 std::size_t PeerStream::read_now(std::span<char> buffer, ErrorCode& error) {
   const asio::mutable_buffer room(buffer.data(), buffer.size());
-  if (!tls_) return socket_.read_some(room, error);
-
-  ErrorCode& stop = tls_->stop;
-  if (stop == asio::error::would_block) stop.clear();
+  if (stop_ == asio::error::would_block) stop_.clear();
   std::size_t size = 0;
-  while (size < room.size() && !stop) size += tls_->stream.read_some(room + size, stop);
+  while (size < room.size() && !stop_) {
+    // Taking a large piece opens the window, and what the peer was holding back often comes at once.
+    constexpr std::size_t kLargePiece = std::size_t{16} << 10;
+    const std::size_t piece =
+        tls_ ? tls_->stream.read_some(room + size, stop_) : socket_.read_some(room + size, stop_);
+    size += piece;
+    if (!tls_ && piece < kLargePiece) break;
+  }
   // Few senders end TLS properly, and a line or request that was cut is noticed anyway.
-  if (stop == asio::ssl::error::stream_truncated) stop = asio::error::eof;
-  error = size == 0 ? stop : ErrorCode();
+  if (stop_ == asio::ssl::error::stream_truncated) stop_ = asio::error::eof;
+  error = size == 0 ? stop_ : ErrorCode();
   return size;
 }
 
 void PeerStream::await_input(Time deadline, Done done) {
-  if (tls_ && tls_->stop != asio::error::would_block)
+  if ((tls_ || stop_) && stop_ != asio::error::would_block)
     return asio::post(socket_.get_executor(),
                       [self = shared_from_this(), done = std::move(done)] { done({}); });
   socket_.async_wait(Socket::wait_read, begin(Operation::waiting, deadline, std::move(done)));

@@ -56,6 +56,9 @@ class PeerStream : public std::enable_shared_from_this<PeerStream> {
   Address peer_;
   std::function<void()> on_close_;
   std::unique_ptr<Tls> tls_;
+  /// How the last read stopped. Unless with `would_block`, TLS may have input that the socket knows nothing
+  /// of.
+  ErrorCode stop_;
   asio::steady_timer timer_;
   Operation operation_ = Operation::none;
   Time deadline_ = kNever;

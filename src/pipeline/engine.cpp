@@ -20,8 +20,13 @@ class FramingSender final : public Sender {
     constexpr std::size_t kLargeRead = std::size_t{16} << 10;
     now_ = now;
     was_large_ = bytes.size() >= kLargeRead;
-    for (std::size_t start = 0; start < bytes.size(); start += chunk_bytes_)
-      submit(framer_.take(bytes.substr(start, chunk_bytes_)));
+    std::vector<std::shared_ptr<Chunk>> chunks;
+    for (std::size_t start = 0; start < bytes.size(); start += chunk_bytes_) {
+      if (std::optional<Block> block = framer_.take(bytes.substr(start, chunk_bytes_)))
+        chunks.push_back(lines(std::move(*block)));
+    }
+    // Together: a worker that woke for each on the same core would take turns with this thread.
+    scheduler_.submit(chunks);
   }
 
   bool has_room(std::function<void()> resume) override {
@@ -36,11 +41,14 @@ class FramingSender final : public Sender {
   }
 
  private:
+  std::shared_ptr<Chunk> lines(Block block) const {
+    std::shared_ptr<Chunk> chunk = make_message(Chunk::Kind::lines, state_, now_, std::move(block));
+    chunk->may_have_more = was_large_;
+    return chunk;
+  }
+
   void submit(std::optional<Block> block) {
-    if (!block) return;
-    std::shared_ptr<Chunk> lines = make_message(Chunk::Kind::lines, state_, now_, std::move(*block));
-    lines->may_have_more = was_large_;
-    scheduler_.submit(std::move(lines));
+    if (block) scheduler_.submit(lines(std::move(*block)));
   }
 
   Scheduler& scheduler_;
@@ -123,15 +131,9 @@ void Engine::read(SenderOptions options, const Reader& reader) {
     throw std::logic_error("Engine::read is for sorted files");
   const std::shared_ptr<SenderState> sender = pipeline_->open(std::move(options), 0);
   Framer framer;
-  bool has_ended = false;
   pipeline_->scheduler.drain([&]() -> std::shared_ptr<Chunk> {
-    if (has_ended) return make_message(Chunk::Kind::close, sender);
-    std::optional<Block> block = framer.take(pipeline_->options.chunk_bytes, [&](std::span<char> room) {
-      const std::size_t size = reader(room);
-      has_ended = size == 0;
-      return size;
-    });
-    if (has_ended) block = framer.finish();
+    if (framer.has_ended()) return make_message(Chunk::Kind::close, sender);
+    std::optional<Block> block = framer.read(pipeline_->options.chunk_bytes, reader);
     return block ? make_message(Chunk::Kind::lines, sender, 0, std::move(*block)) : nullptr;
   });
 }

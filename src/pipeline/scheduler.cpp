@@ -48,18 +48,25 @@ void Scheduler::enqueue(std::shared_ptr<Chunk> chunk, bool is_logged) {
   slots_.push_back({std::move(chunk)});
 }
 
-void Scheduler::submit(std::shared_ptr<Chunk> chunk, bool is_logged) {
-  Lock lock(mutex_);
-  if (error_) return;
+bool Scheduler::admit(std::shared_ptr<Chunk> chunk, bool is_logged) {
   latest_wall_time_ = std::max(latest_wall_time_, chunk->now);
   if (chunk->now == 0 && !chunk->sender && chunk->kind != Chunk::Kind::tick) chunk->now = latest_wall_time_;
   const bool follows_tick = slots_.size() > claimed_slots_ && slots_.back().chunk->kind == Chunk::Kind::tick;
   // Ticks must not pile up behind a stuck sink, but one that is in a log cannot be taken back.
   if (chunk->kind == Chunk::Kind::tick && follows_tick && is_logged) {
     if (options_.log == nullptr) slots_.back().chunk = chunk;
-    if (options_.log == nullptr || !has_queue_room()) return;
+    if (options_.log == nullptr || !has_queue_room()) return false;
   }
   enqueue(std::move(chunk), is_logged);
+  return true;
+}
+
+void Scheduler::submit(std::span<std::shared_ptr<Chunk>> chunks, bool is_logged) {
+  Lock lock(mutex_);
+  if (error_) return;
+  bool has_more = false;
+  for (std::shared_ptr<Chunk>& chunk : chunks) has_more |= admit(std::move(chunk), is_logged);
+  if (!has_more) return;
   // A worker that is awake will get to a little more sooner than another can wake.
   const bool needs_worker =
       sleepers_ == options_.workers || queued_bytes_ - claimed_bytes_ >= options_.chunk_bytes / 4;

@@ -26,7 +26,8 @@ class Scheduler {
   /// Abandons all work, and returns when the workers have ended.
   void stop();
 
-  void submit(std::shared_ptr<Chunk> chunk, bool is_logged = true);
+  void submit(std::shared_ptr<Chunk> chunk, bool is_logged = true) { submit({&chunk, 1}, is_logged); }
+  void submit(std::span<std::shared_ptr<Chunk>> chunks, bool is_logged = true);
   /// Waits until more may be submitted. Throws as `flush`.
   void await_room();
   /// Has the workers call `source` when they want more, and returns when it has ended.
@@ -65,6 +66,8 @@ class Scheduler {
     bool is_taken = false;
   };
 
+  /// False if the chunk needs no place in the queue.
+  bool admit(std::shared_ptr<Chunk> chunk, bool is_logged);
   void enqueue(std::shared_ptr<Chunk> chunk, bool is_logged = true);
   void work(std::uint32_t worker);
   // Each does one task if it can, with the lock released meanwhile.
