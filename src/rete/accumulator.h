@@ -12,7 +12,7 @@ namespace weir {
 
 /// One aggregate function over members that come and go. The result depends only on the members that are
 /// there and on their order, never on those that have left. No call costs time in proportion to the number
-/// of members, except reading a `collect`.
+/// of members, except reading a `collect` whose members do not leave oldest first.
 class Accumulator {
  public:
   enum class Removal : std::uint8_t { never, oldest_first, any_order };
@@ -28,12 +28,15 @@ class Accumulator {
   virtual bool add(std::uint64_t order, const Value& value) = 0;
   /// Takes out what `add` was given, skipped or not.
   virtual void remove(std::uint64_t order, const Value& value) = 0;
+  /// Starts to fetch what adding or removing this value will touch.
+  virtual void prepare_for(const Value& /*value*/) const {}
   /// Takes out every member, and keeps memory for reuse.
   virtual void clear() = 0;
   /// How many members it keeps something of, if that can grow with their number.
   virtual std::size_t members_kept() const { return 0; }
 
-  /// May point into the members' values and the context's arena. Overflow is null, and counts as an error.
+  /// May point into the members' values and the context's arena, and with Removal::oldest_first into the
+  /// accumulator, until that changes. Overflow is null, and counts as an error.
   virtual Value result(Context& context) const = 0;
 
   /// For one whose members never leave: appends what `load` needs. By default that is the members that

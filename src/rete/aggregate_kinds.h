@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
+#include "core/prefetch.h"
 #include "rete/accumulator.h"
 
 // The kinds of accumulator, and what they share.
@@ -12,8 +15,11 @@ namespace weir {
 
 std::unique_ptr<Accumulator> make_sum_accumulator(bool average);
 std::unique_ptr<Accumulator> make_stddev_accumulator();
+std::unique_ptr<Accumulator> make_distinct_accumulator(Accumulator::Removal removal);
 std::unique_ptr<Accumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal);
 std::unique_ptr<Accumulator> make_percentile_accumulator(double percent, Accumulator::Removal removal);
+/// For members that leave. It turns into the one above when it has many.
+std::unique_ptr<Accumulator> make_small_percentile_accumulator(double percent);
 /// For oldest, newest and collect.
 std::unique_ptr<Accumulator> make_sequence_accumulator(AggregateFunction function, std::size_t limit,
                                                        Accumulator::Removal removal);
@@ -24,24 +30,33 @@ inline Value failed_aggregate(Context& context) {
   return {};
 }
 
+/// The place of a percentile among sorted members, from 1; 0 if there are none.
+inline std::size_t nearest_rank(double percent, std::size_t count) {
+  // 99.9 is a little more than that as a double, yet its rank among 1,000 is 999.
+  constexpr double kBelowRounding = 1 - 1e-15;
+  const double rank = std::ceil(percent * static_cast<double>(count) / 100 * kBelowRounding);
+  return std::min(static_cast<std::size_t>(std::max(rank, 1.0)), count);
+}
+
 struct OrderedValue {
   Value value;
   std::uint64_t order = 0;
 };
 
 /// Members, oldest first. Unlike a std::deque it needs no memory while empty, and keeps what it has had.
+template <class Kept>
 class MemberQueue {
  public:
-  std::span<const OrderedValue> members() const { return std::span(members_).subspan(gone_); }
-  void push_back(const OrderedValue& member) { members_.push_back(member); }
+  std::span<const Kept> members() const { return std::span(members_).subspan(gone_); }
+  void push_back(const Kept& member) { members_.push_back(member); }
   void pop_back() { members_.pop_back(); }
   void pop_front() {
     if (++gone_ * 2 < members_.size()) return;
     members_.erase(members_.begin(), members_.begin() + static_cast<std::ptrdiff_t>(std::exchange(gone_, 0)));
   }
-  /// Removes the oldest member, if it is this one.
-  void retire(std::uint64_t order) {
-    if (!members().empty() && members().front().order == order) pop_front();
+  void prefetch_ends() const {
+    prefetch(members_.data() + gone_);
+    prefetch(members_.data() + members_.size());
   }
   void clear() {
     members_.clear();
@@ -49,7 +64,7 @@ class MemberQueue {
   }
 
  private:
-  std::vector<OrderedValue> members_;
+  std::vector<Kept> members_;
   std::size_t gone_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #include <absl/container/btree_set.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/number.h"
 #include "rete/aggregate_kinds.h"
@@ -97,12 +96,15 @@ class RankedQueue {
     while (size() != 0 && outranks_(member, queue_.members().back())) queue_.pop_back();
     queue_.push_back(member);
   }
-  void remove(const OrderedValue& member) { queue_.retire(member.order); }
+  void remove(const OrderedValue& member) {
+    if (size() != 0 && best().order == member.order) queue_.pop_front();
+  }
+  void prefetch_ends() const { queue_.prefetch_ends(); }
   void clear() { queue_.clear(); }
 
  private:
   Outranks outranks_;
-  MemberQueue queue_;
+  MemberQueue<OrderedValue> queue_;
 };
 
 /// Members that never leave.
@@ -136,6 +138,9 @@ class ExtremeAccumulator final : public Accumulator {
   }
   void remove(std::uint64_t order, const Value& value) override {
     if (const Value rankable = to_rankable(value); !rankable.is_null()) members_.remove({rankable, order});
+  }
+  void prepare_for(const Value& /*value*/) const override {
+    if constexpr (std::is_same_v<Ranked, RankedQueue>) members_.prefetch_ends();
   }
   void clear() override { members_.clear(); }
   Value result(Context& /*context*/) const override {
@@ -192,11 +197,7 @@ class PercentileAccumulator final : public Accumulator {
   static OrderedValue mirrored(const OrderedValue& member) { return {member.value, ~member.order}; }
 
   void balance() {
-    // 99.9 is a little more than that as a double, yet its rank among 1,000 is 999.
-    constexpr double kBelowRounding = 1 - 1e-15;
-    const std::size_t count = lower_.size() + upper_.size();
-    const double rank = std::ceil(percent_ * static_cast<double>(count) / 100 * kBelowRounding);
-    const std::size_t wanted = std::min(static_cast<std::size_t>(std::max(rank, 1.0)), count);
+    const std::size_t wanted = nearest_rank(percent_, lower_.size() + upper_.size());
     while (lower_.size() != wanted) {
       const bool too_many = lower_.size() > wanted;
       Ranked& from = too_many ? lower_ : upper_;

@@ -19,7 +19,7 @@ Value read_sequence(AggregateFunction function, std::size_t limit, const Members
   const std::size_t count = std::min<std::size_t>(limit, members.size());
   const std::span items(arena.allocate<Value>(count), count);
   std::transform(members.rbegin(), std::next(members.rbegin(), static_cast<std::ptrdiff_t>(count)),
-                 items.rbegin(), std::mem_fn(value_of));
+                 items.rbegin(), [&](const auto& member) { return std::invoke(value_of, member); });
   return Value::of_list(items);
 }
 
@@ -29,8 +29,9 @@ class QueuedSequence final : public Accumulator {
   QueuedSequence(AggregateFunction function, std::size_t limit, Removal removal)
       : function_(function), removal_(removal), limit_(limit) {}
 
-  bool add(std::uint64_t order, const Value& value) override {
+  bool add(std::uint64_t /*order*/, const Value& value) override {
     if (value.is_null()) return true;
+    ++count_;
     if (queue_.members().size() >= limit_) {
       if (function_ != AggregateFunction::oldest) {
         queue_.pop_front();
@@ -38,24 +39,33 @@ class QueuedSequence final : public Accumulator {
         return true;
       }
     }
-    queue_.push_back({value, order});
+    queue_.push_back(value);
     return true;
   }
-  void remove(std::uint64_t order, const Value& /*value*/) override { queue_.retire(order); }
-  void clear() override { queue_.clear(); }
+  void remove(std::uint64_t /*order*/, const Value& value) override {
+    if (!value.is_null() && count_-- == queue_.members().size()) queue_.pop_front();
+  }
+  void prepare_for(const Value& /*value*/) const override { queue_.prefetch_ends(); }
+  void clear() override {
+    queue_.clear();
+    count_ = 0;
+  }
   std::size_t members_kept() const override { return queue_.members().size(); }
   Value result(Context& context) const override {
-    return read_sequence(function_, limit_, queue_.members(), &OrderedValue::value, *context.arena);
+    if (function_ == AggregateFunction::collect && removal_ == Removal::oldest_first)
+      return Value::of_list(queue_.members());
+    return read_sequence(function_, limit_, queue_.members(), std::identity(), *context.arena);
   }
   void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
-    for (const OrderedValue& member : queue_.members()) saved.push_back(member.value);
+    saved.insert(saved.end(), queue_.members().begin(), queue_.members().end());
   }
 
  private:
   AggregateFunction function_;
   Removal removal_;
   std::size_t limit_;
-  MemberQueue queue_;
+  std::size_t count_ = 0;  ///< Of members that are not null, kept or not.
+  MemberQueue<Value> queue_;
 };
 
 class SortedSequence final : public Accumulator {

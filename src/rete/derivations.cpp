@@ -1,7 +1,5 @@
 #include "rete/derivations.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include "rete/partition.h"
 
 namespace weir {
@@ -22,8 +20,8 @@ struct Support : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boo
   }
 };
 
+/// The extension of a row of its key.
 struct Derivations::Derived {
-  OwnedValue key;      ///< A list.
   OwnedValue written;  ///< The `set` that the entity has now, or null.
   TableId table = 0;
   std::size_t level = 0;
@@ -31,38 +29,62 @@ struct Derivations::Derived {
   boost::intrusive::multiset<Support, boost::intrusive::constant_time_size<false>> supports;
 };
 
-struct Derivations::Stratum {
-  absl::flat_hash_map<Value, std::unique_ptr<Derived>, ValueHash, ValueEqual> by_key;
-  std::vector<Derived*> touched;
+struct Derivations::Table {
+  explicit Table(std::uint32_t key_width)
+      : rows(sizeof(Derived), key_width, bytes), index(key_width, bytes) {}
+  ~Table() {
+    index.drain([&](Row& row) { rows.destroy<Derived>(row); });
+  }
+
+  Counter bytes;
+  RowPool rows;
+  Index index;
 };
 
 Derivations::Derivations(Partition& partition) : partition_(partition) {
+  const Network& network = partition.network;
   int levels = 0;
-  for (const Type& type : partition.network.rules.types)
-    levels = std::max(levels, type.stratum.value_or(-1) + 1);
-  strata_ = std::vector<Stratum>(levels);
+  for (const Type& type : network.rules.types) levels = std::max(levels, type.stratum.value_or(-1) + 1);
+  touched_.resize(levels);
+  for (const TableSpec& table : network.tables) {
+    const Type& type = network.rules.types[table.type];
+    tables_.push_back(
+        type.stratum && partition.stores[table.primary] ? std::make_unique<Table>(type.key.size()) : nullptr);
+  }
 }
 
 Derivations::~Derivations() = default;
 
-Derivations::Derived& Derivations::find_or_add(TableId table, const Value* key) {
-  const Type& type = partition_.network.rules.types[partition_.network.tables[table].type];
-  const Value list = Value::of_list({key, type.key.size()});
-  const auto level = static_cast<std::size_t>(*type.stratum);
-  auto& by_key = strata_[level].by_key;
-  if (const auto known = by_key.find(list); known != by_key.end()) return *known->second;
-  auto derived = std::make_unique<Derived>(OwnedValue(list), OwnedValue(), table, level);
-  const Value kept = *derived->key;
-  return *by_key.emplace(kept, std::move(derived)).first->second;
+Derivations::Derived& Derivations::find_or_add(TableId id, const Value* key) {
+  Table& table = *tables_[id];
+  const KeyHash hash = table.index.hash_of(key);
+  if (const Bucket* const known = table.index.find(key, hash)) return known->newest->extension<Derived>();
+  const Network& network = partition_.network;
+  const auto level = static_cast<std::size_t>(*network.rules.types[network.tables[id].type].stratum);
+  Row& row = *table.rows.make(key, 0, {}, Derived{.table = id, .level = level});
+  table.index.insert(row, hash);
+  return row.extension<Derived>();
+}
+
+Trail Derivations::trail(TableId table) const {
+  return {&tables_[table]->index, &tables_[table]->rows, [](Row& row, bool is_last, const Value*) {
+            const auto fetch_set = [](const OwnedValue& set) {
+              if (set->kind() == Value::Kind::map) prefetch_bytes(set->map().data(), 2 * sizeof(Member));
+            };
+            const Derived& derived = row.extension<Derived>();
+            if (!is_last) fetch_set(derived.written);
+            if (derived.supports.empty()) return;
+            const Support& first = *derived.supports.begin();
+            is_last ? fetch_set(first.set) : prefetch_bytes(&first, sizeof first);
+          }};
 }
 
 void Derivations::adopt_restored() {
   const Network& network = partition_.network;
   for (TableId id = 0; id < network.tables.size(); ++id) {
-    Store* const primary = partition_.stores[network.tables[id].primary].get();
-    if (primary == nullptr || !network.rules.types[network.tables[id].type].stratum) continue;
+    if (!tables_[id]) continue;
     const std::uint32_t whole = network.locate_column(id, {}).index;
-    primary->index().for_each([&](Row& row) {
+    partition_.stores[network.tables[id].primary]->index().for_each([&](Row& row) {
       Derived& derived = find_or_add(id, row.values());
       derived.written = OwnedValue(row.values()[whole]);
       touch(derived);
@@ -98,35 +120,38 @@ void Derivations::withdraw(Token& token) {
 
 void Derivations::touch(Derived& derived) {
   if (std::exchange(derived.is_touched, true)) return;
-  strata_[derived.level].touched.push_back(&derived);
+  touched_[derived.level].push_back(&derived);
   has_changes_ = true;
   partition_.agenda.wake();
 }
 
 void Derivations::settle_strata() {
   // A type's changes touch only later strata.
-  for (std::size_t level = 0; level < strata_.size(); ++level) settle(strata_[level], level);
+  for (std::size_t level = 0; level < touched_.size(); ++level) settle(level);
   has_changes_ = false;
 }
 
-void Derivations::settle(Stratum& stratum, std::size_t level) {
+void Derivations::settle(std::size_t level) {
   Partition& p = partition_;
-  std::vector<const Support*> winners;
-  for (Derived* derived : stratum.touched) {
+  winners_.clear();
+  for (Derived* derived : touched_[level]) {
     derived->is_touched = false;
     if (derived->supports.empty()) {
-      p.entities.remove(derived->table, derived->key->list().data());
-      stratum.by_key.erase(stratum.by_key.find(*derived->key));
+      Row& row = Row::of(*derived);
+      Table& table = *tables_[derived->table];
+      p.entities.remove(derived->table, row.values());
+      table.index.erase(row);
+      table.rows.destroy<Derived>(row);
     } else if (!equal(*derived->supports.begin()->set, *derived->written)) {
-      winners.push_back(&*derived->supports.begin());
+      winners_.push_back(&*derived->supports.begin());
     }
   }
-  stratum.touched.clear();
-  std::ranges::sort(winners, [](const Support* a, const Support* b) { return *a < *b; });
+  touched_[level].clear();
+  std::ranges::sort(winners_, [](const Support* a, const Support* b) { return *a < *b; });
   // These writes come before any firing of the step, stratum by stratum.
   const auto rules = static_cast<std::int64_t>(p.network.rules.rules.size());
-  const std::int64_t before_firings = (static_cast<std::int64_t>(level) - std::ssize(strata_)) * rules;
-  for (const Support* winner : winners) {
+  const std::int64_t before_firings = (static_cast<std::int64_t>(level) - std::ssize(touched_)) * rules;
+  for (const Support* winner : winners_) {
     AgendaKey key = winner->key();
     key.priority += before_firings;
     p.chronicle.begin_turn(key);

@@ -24,21 +24,25 @@ class Derivations {
     if (has_changes_) settle_strata();
   }
 
+  Trail trail(TableId table) const;
+
   /// Takes charge of restored entities, which stay only if a match comes to support them.
   void adopt_restored();
 
  private:
   friend struct Support;
   struct Derived;
-  struct Stratum;
+  struct Table;
 
   Derived& find_or_add(TableId table, const Value* key);
   void touch(Derived& derived);
   void settle_strata();
-  void settle(Stratum& stratum, std::size_t level);
+  void settle(std::size_t level);
 
   Partition& partition_;
-  std::vector<Stratum> strata_;
+  std::vector<std::unique_ptr<Table>> tables_;  ///< Null for those that are not derived here.
+  std::vector<std::vector<Derived*>> touched_;  ///< By stratum.
+  std::vector<const Support*> winners_;
   bool has_changes_ = false;
 };
 

@@ -113,6 +113,23 @@ void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
   }
 }
 
+Trail Entities::trail(TableId id) const {
+  const Table& table = *tables_[id];
+  Trail trail = table.primary.trail();
+  if (!table.followed) return trail;
+  trail.follow = [](Row& row, bool is_last, const Value*) {
+    Row* const secondary = links(row).next;
+    if (!is_last && !links(row).tokens.empty()) prefetch_token(links(row).tokens.front());
+    if (secondary == nullptr) return;
+    if (!is_last)
+      return prefetch_bytes(&links(*secondary), sizeof(EntityLinks) + sizeof(Row) + sizeof(Value));
+    prefetch(secondary->older);
+    prefetch(secondary->newer);
+    if (!links(*secondary).tokens.empty()) prefetch_token(links(*secondary).tokens.front());
+  };
+  return trail;
+}
+
 const Row* Entities::find(TableId id, const Value* key) {
   const Bucket* const bucket = tables_[id]->primary.index().find(key);
   return bucket == nullptr ? nullptr : bucket->newest;

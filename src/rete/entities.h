@@ -21,6 +21,8 @@ class Entities {
   /// An object of the input writes or deletes its key, unless that is out of date.
   void take(TableId id, const Item& item, Time own_time, Age age);
 
+  Trail trail(TableId id) const;
+
   /// The primary row, or null.
   const Row* find(TableId id, const Value* key);
   /// For rules. `columns` are those of a primary row, as RowPool::overwrite takes them.

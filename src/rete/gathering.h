@@ -1,10 +1,13 @@
 #pragma once
 
+#include <absl/container/fixed_array.h>
+
 #include <memory>
 #include <vector>
 
 #include "compiler/network.h"
 #include "core/counter.h"
+#include "core/prefetch.h"
 #include "rete/accumulator.h"
 
 namespace weir {
@@ -26,6 +29,9 @@ class Gathering {
   /// Only without `bytes`.
   void clear();
   std::uint64_t size() const { return size_; }
+  void prefetch_parts() const {
+    for (const Part& part : parts_) prefetch(part.accumulator.get());
+  }
 
   /// The number of members, and then a column for each result that has an argument.
   void save(Value* columns, Arena& arena) const;
@@ -52,7 +58,7 @@ class Gathering {
   std::size_t counted_ = 0;
   std::uint64_t size_ = 0;
   std::uint64_t order_ = 0;
-  std::vector<Part> parts_;  ///< By result.
+  absl::FixedArray<Part, 2> parts_;  ///< By result.
 };
 
 }  // namespace weir

@@ -42,7 +42,9 @@ class Index {
  public:
   Index(std::uint32_t key_width, Counter& bytes) : key_width_(key_width), bytes_(bytes) { resize(kSmallest); }
 
-  KeyHash hash_of(const Value* key) const { return static_cast<KeyHash>(hash_key(key, key_width_)); }
+  [[gnu::always_inline]] KeyHash hash_of(const Value* key) const {
+    return static_cast<KeyHash>(key_width_ == 1 ? hash(*key) : hash_key(key, key_width_));
+  }
   bool empty() const { return used_ == 0; }
 
   /// Null if there is none. A bucket moves when the index changes.
@@ -52,36 +54,41 @@ class Index {
   }
   Bucket* find(const Value* key) { return empty() ? nullptr : find(key, hash_of(key)); }
 
+  // These two give the row's bucket as it is afterwards, even if that is empty and so no longer in the index.
+  // They work on a copy: to read a bucket just after changing a part would wait for the stores to other rows.
+
   /// The row becomes the newest of its key.
-  Bucket& insert(Row& row, KeyHash hash) {
+  Bucket insert(Row& row, KeyHash hash) {
     if (used_ >= most_used_) [[unlikely]]
       grow();
-    Bucket& bucket = probe(row.values(), hash);
-    if (bucket.newest == nullptr) {
+    Bucket& place = probe(row.values(), hash);
+    Row* const older = place.newest;
+    const Bucket bucket{&row, hash, place.size + 1U, place.marked};
+    if (older == nullptr) {
       ++used_;
-      bucket.hash = hash;
       row.older = row.newer = &row;
     } else {
-      row.older = bucket.newest;
-      row.newer = bucket.newest->newer;
-      row.older->newer = row.newer->older = &row;
+      Row* const oldest = older->newer;
+      row.older = older;
+      row.newer = oldest;
+      older->newer = oldest->older = &row;
     }
-    bucket.newest = &row;
-    ++bucket.size;
+    place = bucket;
     return bucket;
   }
-  Bucket& insert(Row& row) { return insert(row, hash_of(row.values())); }
+  Bucket insert(Row& row) { return insert(row, hash_of(row.values())); }
 
-  /// Gives the row's bucket as it is afterwards, even if that is empty and so no longer in the index.
   Bucket erase(Row& row, KeyHash hash) {
-    Bucket& bucket = row.older == &row ? probe_for_only(row, hash) : probe(row.values(), hash);
-    --bucket.size;
-    if (bucket.newest == &row) bucket.newest = row.older;
+    Bucket& place = bucket_of(row, hash);
+    const Bucket bucket{place.newest == &row ? row.older : place.newest, hash, place.size - 1U, place.marked};
     row.older->newer = row.newer;
     row.newer->older = row.older;
-    const Bucket result = bucket;
-    if (result.size == 0) vacate(bucket);
-    return result;
+    if (bucket.size == 0) {
+      vacate(place);
+    } else {
+      place = bucket;
+    }
+    return bucket;
   }
   Bucket erase(Row& row) { return erase(row, hash_of(row.values())); }
 
@@ -118,17 +125,17 @@ class Index {
 
   void prefetch_bucket(KeyHash hash) const {
     const Bucket* const bucket = &buckets_[home(hash)];
-    __builtin_prefetch(bucket);
-    __builtin_prefetch(bucket + 3);
+    prefetch(bucket);
+    prefetch(bucket + 3);
   }
-  /// For some time after `prefetch_bucket`.
-  void prefetch_row(KeyHash hash) const {
-    for (std::size_t i = home(hash); buckets_[i].newest != nullptr; i = following(i)) {
-      if (buckets_[i].hash == hash) return __builtin_prefetch(buckets_[i].newest);
-    }
+  /// The newest row of a key with this hash, or null if there is none near its home. It reads no row, and has
+  /// no branch to be guessed wrong.
+  Row* guess(KeyHash hash) const {
+    const Bucket* bucket = &buckets_[home(hash)];
+    const Bucket* const last = &buckets_[capacity_ - 1];
+    for (int tries = 0; tries < 3; ++tries) bucket += (bucket->hash != hash) & (bucket != last);
+    return bucket->hash == hash ? bucket->newest : nullptr;
   }
-  /// Whether it is too large to be in the cache.
-  bool is_large() const { return used_ > 4096; }
 
  private:
   static constexpr std::size_t kSmallest = 4;
@@ -146,10 +153,13 @@ class Index {
     }
   }
 
-  Bucket& probe_for_only(const Row& row, KeyHash hash) {
-    std::size_t i = home(hash);
-    while (buckets_[i].newest != &row) i = following(i);
-    return buckets_[i];
+  /// The bucket of a key's oldest row, which is the one that expires, is known without reading another.
+  Bucket& bucket_of(const Row& row, KeyHash hash) {
+    for (std::size_t i = home(hash);; i = following(i)) {
+      Bucket& bucket = buckets_[i];
+      if (bucket.newest == row.older) return bucket;
+      if (bucket.hash == hash && equal_keys(bucket.newest->values(), row.values(), key_width_)) return bucket;
+    }
   }
 
   void vacate(Bucket& bucket);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/network.h"
-#include "rete/index.h"
+#include "rete/trail.h"
 
 namespace weir {
 
@@ -53,6 +53,10 @@ class LeftMemory {
   RowPool& rows() { return rows_; }
   const Index& index(Side side) const {
     return side == Side::boundary && node_.memory.boundary_index ? boundary_ : facts_;
+  }
+  Trail trail(Side side) const {
+    if (&index(side) == &boundary_) return {&boundary_, &boundary_proxies_};
+    return {&facts_, node_.probe.spread ? &fact_proxies_ : &rows_};
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/counter.h"
+#include "core/prefetch.h"
 #include "core/value.h"
 #include "rete/age.h"
 #include "rete/cells.h"
@@ -97,6 +98,13 @@ class RowPool {
   void destroy(Row& row) {
     row.extension<Extension>().~Extension();
     destroy(row);
+  }
+
+  /// Whether the memory that it belongs to is worth fetching ahead. Many of this size overflow the cache.
+  bool is_large() const { return bytes_.get() > (std::size_t{128} << 10); }
+  void prefetch(const Row& row) const {
+    prefetch_bytes(reinterpret_cast<const std::byte*>(&row) - extension_bytes_,
+                   std::min(row_bytes_, 4 * kCacheLineBytes));
   }
 
   /// Whether its rows hold nothing outside it, so that they can be left to go with it.

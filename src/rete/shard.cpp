@@ -3,50 +3,13 @@
 #include "rete/partition.h"
 
 namespace weir {
-namespace {
-
-constexpr std::size_t kFetchAhead = 24;
-
-}  // namespace
 
 Shard::Shard(const Network& network, const AlphaNetworks& alpha, const ShardOptions& options)
-    : partition_(std::make_unique<Partition>(network, alpha, options)) {
-  for (const Port& port : network.ports)
-    indexes_met_.push_back(port.stage == options.stage ? index_met(port) : nullptr);
-}
+    : partition_(std::make_unique<Partition>(network, alpha, options)), lookahead_(*partition_) {}
 
 Shard::~Shard() = default;
 
-/// The index in which a port's items will be looked up by their hash.
-const Index* Shard::index_met(const Port& port) const {
-  const Partition& p = *partition_;
-  switch (port.kind) {
-    case Port::Kind::remember_early:
-    case Port::Kind::remember:
-    case Port::Kind::forget:
-      return &p.stores[port.target]->index();
-    case Port::Kind::write:
-      return &p.stores[p.network.tables[port.target].primary]->index();
-    case Port::Kind::feed:
-      return &p.waits.index(port.target, LeftMemory::Side::facts);
-    case Port::Kind::until:
-      return &p.waits.index(port.target, LeftMemory::Side::boundary);
-    case Port::Kind::tally:
-      return nullptr;
-    case Port::Kind::trigger:
-      break;
-  }
-  // A trigger is routed by the value that the first keyed join will look for.
-  for (const Node* node = &p.network.nodes[port.target]; !node->children.empty();) {
-    node = node->children.front();
-    if (node->probe.keys.size() != 1 || node->clause->facts.kind != Placement::Kind::keyed) continue;
-    return node->probe.store == kNoId ? &p.waits.index(node->id, LeftMemory::Side::facts)
-                                      : &p.stores[node->probe.store]->index();
-  }
-  return nullptr;
-}
-
-std::span<const Shard::Work> Shard::select_work(const Batch& batch) {
+std::span<const Work> Shard::select_work(const Batch& batch) {
   const ShardOptions& options = partition_->options;
   std::size_t count = 0;
   for (const Slice& slice : batch.slices) {
@@ -59,20 +22,6 @@ std::span<const Shard::Work> Shard::select_work(const Batch& batch) {
     }
   }
   return {work_.data(), count};
-}
-
-/// Fetches the bucket of one item, and the row of an earlier one whose bucket has had time to come.
-inline void Shard::prefetch(std::span<const Work> work, std::size_t position) const {
-  if (position < work.size()) {
-    const Item& item = *work[position].item;
-    __builtin_prefetch(item.columns);
-    if (const Index* index = indexes_met_[item.port]) index->prefetch_bucket(item.hash);
-  }
-  if (position - kFetchAhead / 2 < work.size()) {
-    const Item& item = *work[position - kFetchAhead / 2].item;
-    if (const Index* index = indexes_met_[item.port]; index != nullptr && index->is_large())
-      index->prefetch_row(item.hash);
-  }
 }
 
 inline void Shard::begin_step(Time time, std::uint64_t root, const Step* inserted) {
@@ -88,7 +37,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   inserted_ = inserted;
   p.is_provisional = batch.is_provisional;
   const std::span<const Work> work = select_work(batch);
-  for (std::size_t ahead = 0; ahead < kFetchAhead; ++ahead) prefetch(work, ahead);
+  lookahead_.begin(work);
   std::size_t next = 0;
 
   const auto take_object = [&](const Slice& slice, std::uint32_t object, Time own_time) {
@@ -99,7 +48,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
     begin_step(time, root);
     p.barred = slice.barred;
     for (; next < work.size() && work[next].item->object == object && work[next].slice == &slice; ++next) {
-      prefetch(work, next + kFetchAhead);
+      lookahead_.fetch(work, next);
       deliver(*work[next].item, own_time);
     }
     p.barred = nullptr;

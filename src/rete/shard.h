@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rete/journal.h"
+#include "rete/lookahead.h"
 #include "rete/memory_access.h"
 #include "weir/statistics.h"
 
@@ -116,14 +117,7 @@ class Shard {
   void end_restoring();
 
  private:
-  struct Work {
-    const Item* item;
-    const Slice* slice;
-  };
-
   std::span<const Work> select_work(const Batch& batch);
-  const Index* index_met(const Port& port) const;
-  void prefetch(std::span<const Work> work, std::size_t position) const;
   void start(Time time);
   void keep_up(const Upkeep& upkeep);
   /// Takes every step that comes before the object `root` at `time`.
@@ -136,7 +130,7 @@ class Shard {
 
   std::unique_ptr<Partition> partition_;
   std::vector<Work> work_;
-  std::vector<const Index*> indexes_met_;  ///< By port; null if not known.
+  Lookahead lookahead_;
   std::span<const Effect* const> inserted_;
   Time clock_ = kNoTime;  ///< After the last batch.
 };

@@ -41,10 +41,11 @@ Store::Accumulators Store::make_accumulators(Accumulator::Removal removal) const
   return accumulators;
 }
 
-void Store::summarise(Bucket& bucket, KeyHash hash, Context& context) {
+Bucket Store::summarise(Bucket bucket, Context& context) {
+  const KeyHash hash = bucket.hash;
   const Value* const key = bucket.newest->values();
   if (bucket.marked == 0) {
-    bucket.marked = 1;
+    index_.find(key, hash)->marked = bucket.marked = 1;
     Row& created = *summary_rows_.make(
         key, 0, {}, Summary{.group = lists_groups_ ? group_rows_.make(key, 0, {}) : nullptr});
     summaries_.insert(created, hash);
@@ -65,12 +66,13 @@ void Store::summarise(Bucket& bucket, KeyHash hash, Context& context) {
                                                           : Accumulator::Removal::any_order);
     bucket.oldest_first(add);
   }
+  return bucket;
 }
 
-void Store::unsummarise(const Bucket& bucket, Row& row, KeyHash hash) {
-  Row& summary = *summaries_.find(row.values(), hash)->newest;
+void Store::unsummarise(Bucket bucket, Row& row) {
+  Row& summary = *summaries_.find(row.values(), bucket.hash)->newest;
   if (bucket.size == 0) {
-    summaries_.erase(summary, hash);
+    summaries_.erase(summary, bucket.hash);
     destroy_summary(summary);
     return;
   }
@@ -86,6 +88,19 @@ void Store::destroy_summary(Row& summary) {
     group_rows_.destroy(*group);
   }
   summary_rows_.destroy<Summary>(summary);
+}
+
+Trail Store::summary_trail() const {
+  return {&summaries_, &summary_rows_, [this](Row& summary, bool is_last, const Value* columns) {
+            const Accumulators& accumulators = summary.extension<Summary>().accumulators;
+            for (std::size_t i = 0; i < accumulators.size(); ++i) {
+              if (!is_last) {
+                prefetch_bytes(accumulators[i].get(), kCacheLineBytes);
+              } else if (columns != nullptr) {
+                accumulators[i]->prepare_for(columns[spec_.statistics[i].column]);
+              }
+            }
+          }};
 }
 
 Value Store::statistic(const Bucket* bucket, std::uint32_t index, Context& context) {

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <memory>
-#include <vector>
 
 #include "compiler/network.h"
 #include "rete/accumulator.h"
-#include "rete/index.h"
 #include "rete/losses.h"
+#include "rete/trail.h"
 
 namespace weir {
 
@@ -27,19 +28,20 @@ class Store {
   Losses& losses() { return losses_; }
   /// With a store of the same form: all but the losses, the counters too.
   void swap(Store& other);
+  Trail trail() const { return {&index_, &rows_}; }
+  Trail summary_trail() const;
 
   /// Both give the row's bucket as it then is.
   Bucket link(Row& row, KeyHash hash, Context& context) {
-    Bucket& bucket = index_.insert(row, hash);
+    const Bucket bucket = index_.insert(row, hash);
     if (bucket.marked != 0 || bucket.size > summarise_above_) [[unlikely]]
-      summarise(bucket, hash, context);
+      return summarise(bucket, context);
     return bucket;
   }
   Bucket unlink(Row& row) {
-    const KeyHash hash = index_.hash_of(row.values());
-    const Bucket bucket = index_.erase(row, hash);
+    const Bucket bucket = index_.erase(row);
     if (bucket.marked != 0) [[unlikely]]
-      unsummarise(bucket, row, hash);
+      unsummarise(bucket, row);
     return bucket;
   }
 
@@ -56,7 +58,7 @@ class Store {
   }
 
  private:
-  using Accumulators = std::vector<std::unique_ptr<Accumulator>>;
+  using Accumulators = absl::InlinedVector<std::unique_ptr<Accumulator>, 3>;
   /// A marked bucket has one. Small buckets do without: their members are few enough to read each time.
   struct Summary {
     Accumulators accumulators;
@@ -64,8 +66,8 @@ class Store {
   };
 
   Accumulators make_accumulators(Accumulator::Removal removal) const;
-  void summarise(Bucket& bucket, KeyHash hash, Context& context);
-  void unsummarise(const Bucket& bucket, Row& row, KeyHash hash);
+  Bucket summarise(Bucket bucket, Context& context);
+  void unsummarise(Bucket bucket, Row& row);
   void destroy_summary(Row& summary);
 
   const StoreSpec& spec_;

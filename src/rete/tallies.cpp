@@ -32,6 +32,13 @@ class Tallies::Window {
     }
   }
 
+  Trail trail() const {
+    return {&groups_, &rows_, [](Row& group, bool is_last, const Value*) {
+              const Gathering* const gathering = group.extension<Tally>().get();
+              is_last ? gathering->prefetch_parts() : prefetch_bytes(gathering, sizeof(Gathering));
+            }};
+  }
+
   MemoryAccess access() {
     return {
         .list =
@@ -91,6 +98,8 @@ Tallies::Tallies(Partition& partition)
 Tallies::~Tallies() = default;
 
 void Tallies::add(NodeId node, const Item& item, Age age) { windows_[node]->add(item, age); }
+
+Trail Tallies::trail(NodeId node) const { return windows_[node]->trail(); }
 
 MemoryAccess Tallies::access(NodeId node) { return windows_[node]->access(); }
 

@@ -5,6 +5,7 @@
 
 #include "rete/item.h"
 #include "rete/memory_access.h"
+#include "rete/trail.h"
 
 namespace weir {
 
@@ -17,6 +18,7 @@ class Tallies {
   ~Tallies();
 
   void add(NodeId node, const Item& item, Age age);
+  Trail trail(NodeId node) const;
   MemoryAccess access(NodeId node);
 
  private:

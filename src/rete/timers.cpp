@@ -6,6 +6,8 @@
 namespace weir {
 namespace {
 
+constexpr std::size_t kRowsFetchedTogether = 8;
+
 bool is_later(const Row* left, const Row* right) { return left->time > right->time; }
 
 }  // namespace
@@ -74,14 +76,32 @@ void Timeline::pop(const Row* row) {
     return;
   }
   in_order_.pop_front();
-  constexpr std::size_t kRowsAhead = 16;
-  if (index_ == nullptr || !index_->is_large() || in_order_.size() <= kRowsAhead) return;
-  __builtin_prefetch(in_order_[kRowsAhead]);
-  const Row& soon = *in_order_[kRowsAhead / 2];
-  if (soon.is_retired()) return;
-  index_->prefetch_bucket(index_->hash_of(soon.values()));
-  __builtin_prefetch(soon.older);
-  __builtin_prefetch(soon.newer);
+  if (++popped_ % kRowsFetchedTogether == 0 && index_ != nullptr && pool_.is_large()) fetch_ahead();
+}
+
+/// Takes a group of rows one step along their trails, and each group before it a later step.
+void Timeline::fetch_ahead() const {
+  const bool has_more = also_.index != nullptr && !also_.index->empty();
+  const std::size_t end = (has_more ? 2 + Trail::kSteps : 3) * kRowsFetchedTogether;
+  if (in_order_.size() < end) return;
+  auto next = in_order_.begin() + static_cast<std::ptrdiff_t>(end);
+  for (std::size_t i = 0; i < kRowsFetchedTogether; ++i) pool_.prefetch(**--next);
+  const auto with_nearer_group = [&](auto visit) {
+    for (std::size_t i = 0; i < kRowsFetchedTogether; ++i) {
+      const Row& row = **--next;
+      if (!row.is_retired()) visit(index_->hash_of(row.values()), row);
+    }
+  };
+  with_nearer_group([&](KeyHash hash, const Row& row) {
+    index_->prefetch_bucket(hash);
+    prefetch(row.older);
+    prefetch(row.newer);
+    if (has_more) also_.fetch<0>(hash, row.values());
+  });
+  if (!has_more) return;
+  with_nearer_group([&](KeyHash hash, const Row& row) { also_.fetch<1>(hash, row.values()); });
+  with_nearer_group([&](KeyHash hash, const Row& row) { also_.fetch<2>(hash, row.values()); });
+  with_nearer_group([&](KeyHash hash, const Row& row) { also_.fetch<3>(hash, row.values()); });
 }
 
 inline void Timeline::finish(Row& row, const Due& due) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "rete/memory_access.h"
+#include "rete/trail.h"
 
 namespace weir {
 
@@ -25,6 +26,9 @@ class Timeline {
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline();
+
+  /// What is due leads along this trail too.
+  void fetch_also(Trail trail) { also_ = std::move(trail); }
 
   void add(Row& row) {
     if (row.time >= latest_) [[likely]] {
@@ -65,11 +69,13 @@ class Timeline {
   Time run(Time now);
   Row* first() const;
   void pop(const Row* row);
+  void fetch_ahead() const;
   void finish(Row& row, const Due& due);
 
   Timers& timers_;
   RowPool& pool_;
   const Index* index_;
+  Trail also_;
   Due due_;
   Duration delay_;
   Phase phase_;
@@ -79,6 +85,7 @@ class Timeline {
   std::deque<Row*> in_order_;
   std::vector<Row*> out_of_order_;  ///< A heap.
   std::size_t cancelled_ = 0;
+  std::size_t popped_ = 0;
 };
 
 /// All the timelines of a shard, by when each is next due.

@@ -36,6 +36,11 @@ struct Token : SiblingHook, SourceHook {
   LeftMemory::Proxies proxies;
 };
 
+/// The token and the start of its row.
+inline void prefetch_token(const Token& token) {
+  prefetch_bytes(&token, sizeof(Token) + sizeof(Row) + sizeof(Value));
+}
+
 /// The extension of an entity's row, in each store that has it.
 struct EntityLinks {
   TokenList<SourceHook> tokens;  ///< Those that it let past a `match`.

@@ -259,6 +259,23 @@ void Tokens::remove(Token& token) {
   memory.rows().destroy<Token>(Row::of(token));
 }
 
+Trail Tokens::trail(NodeId node) const {
+  Trail trail = places_[node]->memory.trail(LeftMemory::Side::facts);
+  trail.follow = [](Row& row, bool is_last, const Value*) {
+    Token& token = row.extension<Token>();
+    if (!is_last) {
+      using Links = boost::intrusive::list_node_traits<void*>;
+      prefetch(Links::get_next(token.SiblingHook::this_ptr()));
+      prefetch(Links::get_previous(token.SiblingHook::this_ptr()));
+    }
+    if (token.children.empty()) return;
+    const Token& child = token.children.front();
+    if (!is_last) return prefetch_token(child);
+    if (child.match != nullptr) prefetch_bytes(child.match, sizeof(Match));
+  };
+  return trail;
+}
+
 void Tokens::restore(Token& token) {
   places_[token.node->id]->memory.restore(Row::of(token), partition_.registers.data());
 }

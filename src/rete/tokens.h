@@ -45,6 +45,9 @@ class Tokens {
   /// Joins all that could still come to a node.
   void join_above(const Node& node);
 
+  /// To the tokens at a node that has no proxies.
+  Trail trail(NodeId node) const;
+
   /// Makes a token the match in hand.
   void restore(Token& token);
   /// The ages that a token has so far. Valid until the next call.

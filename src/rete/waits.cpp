@@ -227,9 +227,7 @@ Waits::~Waits() = default;
 void Waits::begin(const Node& node) { rooms_[node.id]->begin(); }
 void Waits::feed(NodeId node, const Item& item, Age age) { rooms_[node]->feed(item, age); }
 void Waits::end(NodeId node, const Item& item) { rooms_[node]->end(item); }
-const Index& Waits::index(NodeId node, LeftMemory::Side side) const {
-  return rooms_[node]->memory().index(side);
-}
+const LeftMemory& Waits::memory(NodeId node) const { return rooms_[node]->memory(); }
 
 MemoryAccess Waits::access(NodeId node) { return rooms_[node]->access(); }
 

@@ -24,7 +24,7 @@ class Waits {
   /// An `until` event.
   void end(NodeId node, const Item& item);
 
-  const Index& index(NodeId node, LeftMemory::Side side) const;
+  const LeftMemory& memory(NodeId node) const;
   MemoryAccess access(NodeId node);
   void take_over(NodeId node, Waits& from, NodeId from_node);
 

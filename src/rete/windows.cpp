@@ -14,6 +14,7 @@ Windows::Windows(Partition& partition) : partition_(partition) {
                                    store.spec().window, &store.index(), [&store, &partition](Row& row) {
                                      partition.tokens.changed(store, row, {.bucket = store.unlink(row)});
                                    });
+    if (!store.spec().statistics.empty()) timeline->fetch_also(store.summary_trail());
     const Timeline::Due shed = [&store, &partition](Row& row) {
       store.losses().note(row.values(), after(row.time, store.spec().window));
       partition.tokens.changed(store, row, {.bucket = store.unlink(row)});

@@ -195,5 +195,41 @@ TEST(Accumulator, KeepsNoTraceOfMembersThatLeft) {
   });
 }
 
+TEST(Accumulator, HoldsAsAWindowGrowsLargeAndShrinksAgain) {
+  constexpr std::size_t kMembers = 700;
+  Chooser choose(1);
+  std::vector<Value> values;
+  for (std::size_t i = 0; i < kMembers; ++i) {
+    const std::size_t quarters = choose.below(2000);
+    values.push_back(choose.one_in(2) ? Value::of_unsigned(quarters / 4)
+                                      : Value::of_real(static_cast<double>(quarters) / 4));
+  }
+  for (const Function function : {Function::percentile, Function::distinct}) {
+    const auto accumulator = Accumulator::make(function, kPercent, Removal::oldest_first);
+    std::vector<Value> members;
+    for (std::size_t step = 0; step < 2 * kMembers; ++step) {
+      if (step < kMembers) {
+        accumulator->add(step + 1, members.emplace_back(values[step]));
+      } else {
+        accumulator->remove(step + 1 - kMembers, members.front());
+        members.erase(members.begin());
+      }
+      if (step % 19 != 0) continue;
+      Context context;
+      ASSERT_TRUE(equal(accumulator->result(context), naive_result(function, members))) << "step " << step;
+    }
+  }
+}
+
+TEST(Accumulator, RanksIntegersThatADoubleCannotHold) {
+  constexpr std::int64_t kOdd = (std::int64_t{1} << 53) + 1;
+  const auto accumulator = Accumulator::make(Function::percentile, 50, Removal::oldest_first);
+  accumulator->add(1, Value::of_integer(kOdd - 2));
+  accumulator->add(2, Value::of_integer(kOdd));
+  accumulator->add(3, Value::of_integer(kOdd + 1));
+  Context context;
+  EXPECT_TRUE(accumulator->result(context).same_bits(Value::of_integer(kOdd)));
+}
+
 }  // namespace
 }  // namespace weir
