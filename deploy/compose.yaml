@@ -10,7 +10,7 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    # Time to process what is held, drain the sinks and sync the spool.
+    # Time to process what is held, drain the sinks and save the state.
     stop_grace_period: 60s
     restart: unless-stopped
 

@@ -16,6 +16,9 @@ target_link_libraries(sources_test PRIVATE weir_daemon)
 # The brute-force evaluator does most of the work in a long comparison.
 target_compile_options(oracle_test PRIVATE $<$<CONFIG:Release>:-O2>)
 
+# The end-to-end tests load it into the daemon.
+add_library(fault_layer MODULE faults/layer.cpp)
+
 add_subdirectory(fuzz)
 # Here only to be linted: the end-to-end tests build it as a project of its own.
 add_library(embedding_objects OBJECT EXCLUDE_FROM_ALL embedding/main.cpp)

@@ -1,7 +1,8 @@
-"""Runs `weir run` on loopback, with no saved state and a file sink."""
+"""Runs `weir run` on loopback, with a file sink."""
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -80,45 +81,63 @@ class Server:
 
 
 class Daemon:
-    def __init__(self, context: Context, rules: Path, sources: dict[str, dict[str, object]]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        rules: Path,
+        sources: dict[str, dict[str, object]],
+        state: bool = False,
+        **more: object,
+    ) -> None:
         self.ports = {
             kind: free_port(socket.SOCK_DGRAM if kind == "udp" else socket.SOCK_STREAM) for kind in sources
         }
         self._context = context
         self._metrics = f"{LOOPBACK}:{free_port()}"
         self._configuration = context.folder / "daemon.yaml"
+        self.state = context.folder / "state"
         settings = {
             "rules": [str(rules)],
-            "state": "none",
+            "state": str(self.state) if state else "none",
             "metrics": {"listen": self._metrics},
             "sources": {
                 kind: {"type": kind, "listen": f"{LOOPBACK}:{self.ports[kind]}", **options}
                 for kind, options in sources.items()
             },
             "sinks": {"records": {"type": "file", "path": str(context.records)}},
+            **more,
         }
         self._configuration.write_text(json.dumps(settings, indent=1))
 
     @contextmanager
-    def running(self, launcher: Command = (), cores: int = 1) -> Iterator[Server]:
+    def running(self, launcher: Command = (), cores: int = 1, recovers: bool = False) -> Iterator[Server]:
         """The daemon takes one worker for each core that it may use."""
-        self._context.records.write_bytes(b"")
+        if not recovers:
+            self._context.records.write_bytes(b"")
+            shutil.rmtree(self.state, ignore_errors=True)
         command = pinned([*launcher, self._context.weir, "run", self._configuration], cores)
         with Server(self._context, command) as server:
-            server.wait_until("the daemon is ready", lambda: self._get("/-/ready") is not None)
+            server.wait_until("the daemon is ready", lambda: self._ask("/-/ready") is not None, 0.01)
             yield server
 
-    def _get(self, path: str) -> str | None:
+    def _ask(self, path: str, body: bytes | None = None) -> str | None:
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with suppress(OSError), opener.open(f"http://{self._metrics}{path}", timeout=10) as reply:
+        with suppress(OSError), opener.open(f"http://{self._metrics}{path}", body, timeout=60) as reply:
             return str(reply.read().decode())
         return None
 
+    def metric(self, name: str) -> float:
+        """The sum of its series."""
+        lines = (self._ask("/metrics") or "").splitlines()
+        return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
+
     def has_read(self, objects: int) -> bool:
-        lines = (self._get("/metrics") or "").splitlines()
-        return (
-            sum(float(line.split()[-1]) for line in lines if line.startswith("weir_objects_total")) >= objects
-        )
+        return self.metric("weir_objects_total") >= objects
+
+    def reload(self) -> str:
+        if (report := self._ask("/-/reload", b"")) is None:
+            raise Failure("the reload failed")
+        return report
 
     def connect(self) -> socket.socket:
         return socket.create_connection((LOOPBACK, self.ports["tcp"]), timeout=PATIENCE_SECONDS)

@@ -123,13 +123,13 @@ def udp(context: Context) -> None:
     _compare("udp", workload, context.race({"recvmmsg": bare_loop, "udp": through_udp}, 20), 0.7)
 
 
-def _delays(workload: Workload, rules: Path) -> list[float]:
+def _delays(workload: Workload, rules: Path, state: bool) -> list[float]:
     """Seconds from the write of each event that fires until its record can be read from the sink."""
     writes = [b"".join(batch) for batch in _batches(workload, LATENCY_EVENTS_PER_WRITE)]
     interval = LATENCY_EVENTS_PER_WRITE / LATENCY_EVENTS_PER_SECOND
     sent: list[float] = []
     seen: list[tuple[float, bytes]] = []
-    daemon = Daemon(workload.context, rules, {"tcp": {}})
+    daemon = Daemon(workload.context, rules, {"tcp": {}}, state)
     with daemon.running() as server, on_core(CORES[0]), workload.context.records.open("rb", 0) as sink:
         with daemon.connect() as sender:
             sender.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -154,22 +154,22 @@ def _delays(workload: Workload, rules: Path) -> list[float]:
     return sorted(delays)
 
 
-def latency(context: Context) -> None:
+def latency(context: Context, state: bool = False) -> None:
     workload = replace(generated(context, "filter", events=context.events // 3), with_time=False)
     rules = context.folder / "arrival-time.yaml"
     rules.write_text(workload.rules.read_text().removeprefix("time: ts\n"))
-    delays = _delays(workload, rules)
+    delays = _delays(workload, rules, state)
     context.report(
-        "latency",
+        "state-latency" if state else "latency",
         Figure("median", 1000 * delays[len(delays) // 2], "ms"),
-        Figure("99th percentile", 1000 * delays[len(delays) * 99 // 100], "ms", at_most=1),
+        Figure("99th percentile", 1000 * delays[len(delays) * 99 // 100], "ms", at_most=5 if state else 1),
     )
 
 
-def idle(context: Context) -> None:
+def idle(context: Context, state: bool = False) -> None:
     """A quiet connection after a few orders, whose waits keep the clock running."""
     workload = generated(context, "absence", events=context.events // 100)
-    daemon = Daemon(context, workload.rules, {"tcp": {}, "udp": {}})
+    daemon = Daemon(context, workload.rules, {"tcp": {}, "udp": {}}, state)
     with daemon.running(cores=len(CORES)) as server, daemon.connect() as sender:
         sender.sendall(b"".join(next(_batches(workload, 100))))
         server.wait_until("all is read", lambda: daemon.has_read(100))
@@ -177,4 +177,7 @@ def idle(context: Context) -> None:
         time.sleep(IDLE_SECONDS)
         share = (server.cpu_seconds() - before) / IDLE_SECONDS
         server.finish()
-    context.report("idle", Figure(f"{len(CORES)} workers", 100 * share, "% of a core", at_most=1))
+    context.report(
+        "state-idle" if state else "idle",
+        Figure(f"{len(CORES)} workers", 100 * share, "% of a core", at_most=1),
+    )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import daemon_rows, manners, peers, replay_rows
+from . import daemon_rows, manners, peers, replay_rows, state_rows
 from .context import ROOT, Context, Failure
 from .workload import FIVE
 
@@ -21,6 +21,13 @@ GROUPS: dict[str, Rows] = {
         "udp": daemon_rows.udp,
         "latency": daemon_rows.latency,
         "idle": daemon_rows.idle,
+    },
+    "state": {
+        **{f"state-{name}": partial(state_rows.throughput, name) for name in FIVE},
+        "state-latency": partial(daemon_rows.latency, state=True),
+        "state-idle": partial(daemon_rows.idle, state=True),
+        **{f"restore-{kind}": partial(state_rows.stored, kind) for kind in ("event", "wait", "entity")},
+        "reload": state_rows.reload,
     },
     "rules": {
         f"rules-{kind}": partial(replay_rows.many_rules, kind) for kind in ("filter", "contains", "regex")

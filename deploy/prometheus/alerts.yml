@@ -28,6 +28,19 @@ groups:
         annotations:
           summary: "Records for sink {{ $labels.sink }} were refused or lost. The log says which."
 
+      - alert: WeirReloadFailed
+        expr: weir_reload_success == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The last reload of {{ $labels.instance }} failed. The log says why."
+
+      - alert: WeirStateNotSaved
+        expr: increase(weir_store_full_total[5m]) + increase(weir_snapshot_failures_total[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to its state folder. The log says why."
+
       - alert: WeirMemoryNearLimit
         expr: weir_state_bytes / weir_memory_limit_bytes > 0.8
         for: 5m

@@ -38,6 +38,26 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'weir_reload_success{instance="bad"}', values: 0x30}
+      - {series: 'weir_store_full_total{instance="bad"}', values: 0x28 3 3}
+      - {series: 'weir_snapshot_failures_total{instance="bad"}', values: 0x30}
+      - {series: 'weir_reload_success{instance="mended"}', values: 0x10 1x19}
+      - {series: 'weir_store_full_total{instance="mended"}', values: 0 3x29}
+      - {series: 'weir_snapshot_failures_total{instance="mended"}', values: 0 1x29}
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: WeirReloadFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad}
+            exp_annotations: {summary: The last reload of bad failed. The log says why.}
+      - eval_time: 30m
+        alertname: WeirStateNotSaved
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations: {summary: bad cannot write to its state folder. The log says why.}
+
+  - interval: 1m
+    input_series:
       - {series: 'weir_udp_dropped_total{source="now"}', values: 0x28 3 3}
       - {series: 'weir_udp_dropped_total{source="before"}', values: 0 3x29}
     alert_rule_test:

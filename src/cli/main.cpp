@@ -74,8 +74,7 @@ void declare_run(CLI::App& command, RunOptions& options) {
   trial("--tcp", options.tcp, "ADDR", "Read JSON lines from TCP connections to this loopback address");
   trial("--udp", options.udp, "ADDR", "Read JSON lines from UDP datagrams to this loopback address");
   trial("--metrics", options.metrics, "ADDR", "Serve /metrics, /-/healthy and /-/ready here");
-  trial("--state", options.state, "DIR",
-        "Keep rejects and undelivered records here; rule state is not saved");
+  trial("--state", options.state, "DIR", "Keep the rules' state, rejects and undelivered records here");
   add_workers(command, options.workers);
   command.add_option("--log-format", options.log_format, "text (the default) or json")
       ->check(CLI::IsMember({"text", "json"}))

@@ -5,6 +5,8 @@ import json
 import os
 import socket
 import threading
+import time
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -133,6 +135,10 @@ class HttpReceiver(Receiver):
         if self.thread:
             self.server.shutdown()
         self.server.server_close()
+
+
+def seconds_left(alert):
+    return datetime.fromisoformat(alert["endsAt"]).timestamp() - time.time()
 
 
 def make_receiver(kind, folder):

@@ -41,8 +41,8 @@ def numbers_of(records):
 
 
 class RunningDaemon:
-    def __init__(self, weir, args, env=None, stdout=None, **options):
-        self.folder = weir.folder
+    def __init__(self, weir, args, env=None, stdout=None, folder=None, **options):
+        self.folder = folder or weir.folder
         self.sockets = []
         with open(self.folder / "stdout", "wb") as out, open(self.folder / "log", "wb") as log:
             self.process = subprocess.Popen(

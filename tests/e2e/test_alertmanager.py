@@ -6,11 +6,10 @@ import re
 import shutil
 import subprocess
 import time
-from datetime import datetime
 from http.client import HTTPConnection
 
 import pytest
-from receivers import HttpReceiver
+from receivers import HttpReceiver, seconds_left
 from running_daemon import PATIENCE_SECONDS, lines
 
 RULES = """
@@ -34,10 +33,6 @@ AT_ONCE = {"reorder": 0}
 
 def send(daemon, *objects):
     daemon.send(lines(*({"ts": time.time(), **item} for item in objects)))
-
-
-def seconds_left(alert):
-    return datetime.fromisoformat(alert["endsAt"]).timestamp() - time.time()
 
 
 @pytest.fixture
