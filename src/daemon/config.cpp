@@ -116,6 +116,12 @@ void read_config(const std::filesystem::path& path, Config& config) {
     diagnostics.error(file.documents()[1].position,
                       "a configuration is one YAML document; remove the '---' above");
   }
+  if (file.root().find("types") != nullptr || is_sigma_document(file.root())) {
+    diagnostics.file_error(
+        path.string(),
+        "this is a rule file, not a configuration; to try it, use --rules with --tcp or --udp");
+    diagnostics.throw_if_errors();
+  }
 
   SettingsContext context{path.parent_path(), diagnostics};
   const Settings top(file.root(), "the configuration", context, kConfigKeys);

@@ -99,7 +99,9 @@ std::optional<Duration> read_duration(const YamlNode& node, std::string_view wha
   }
   diagnostics.error(
       node.position,
-      fmt::format("{} must be a duration with a unit, such as 250ms, 30s, 5m, 1h30m or 7d", what));
+      fmt::format(
+          "{} must be a duration with a unit, such as 250ms, 30s, 5m, 1h30m or 7d, and under 292 years",
+          what));
   return std::nullopt;
 }
 

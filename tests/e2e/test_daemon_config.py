@@ -310,3 +310,9 @@ sinks:
 
 def test_a_file_saved_on_windows(check):
     assert check(f"\ufeffrules: rules.yaml\r\n{SOURCE}\r\n").returncode == 0
+
+
+def test_a_rule_file_in_place_of_the_configuration_is_called_that(check):
+    result = check(ECHO_RULES, "run")
+    assert result.returncode == 2
+    assert "this is a rule file" in result.stderr
