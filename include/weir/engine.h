@@ -57,6 +57,14 @@ struct SenderOptions {
   bool confirms = false;  ///< Whether Sender::confirm will be called, so that rejects are kept for it.
 };
 
+/// Other rules have taken over.
+struct Reload {
+  Rules rules;
+  std::vector<std::string> afresh;   ///< Rules that are new or changed, and so start with no state.
+  std::vector<std::string> removed;  ///< No Ceased comes for their matches, nor for those of changed rules.
+  Duration pause = 0;                ///< For how long input waited.
+};
+
 /// One ordered stream of JSON lines: a connection, a UDP peer, a file. For one thread at a time.
 /// Destroying it ends the stream; a last line needs no newline. It must not outlive its engine.
 class Sender {

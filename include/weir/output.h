@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "weir/rules.h"
 #include "weir/time.h"
 
 namespace weir {
@@ -64,13 +63,7 @@ struct Reject {
   std::string text;   ///< The line, or the start of one that is too long. Any bytes.
 };
 
-/// Other rules have taken over.
-struct Reload {
-  Rules rules;
-  std::vector<std::string> afresh;   ///< Rules that are new or changed, and so start with no state.
-  std::vector<std::string> removed;  ///< No Ceased comes for their matches, nor for those of changed rules.
-  Duration pause = 0;                ///< For how long input waited.
-};
+struct Reload;  // In weir/engine.h.
 
 /// Receives what an engine produces. Calls come from worker threads, one at a time and in order. A call
 /// that blocks holds the engine back. One that throws stops it: Engine::flush and finish rethrow.

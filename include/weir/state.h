@@ -6,7 +6,7 @@
 
 // What an engine offers so that its state can outlast it. A snapshot, followed by the log entries from its
 // point on, gives the same state and the same records with the same ids, at any worker count.
-// docs/state.md has the formats.
+// docs/state-format.md has the formats.
 
 namespace weir {
 

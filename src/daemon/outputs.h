@@ -9,7 +9,7 @@
 #include "daemon/sink_recovery.h"
 #include "sinks/reject_file.h"
 #include "sinks/sink_queue.h"
-#include "weir/output.h"
+#include "weir/engine.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include "core/packing.h"
 #include "pipeline/chunk.h"
 
-// Messages as entries of an InputLog. docs/state.md has their content.
+// Messages as entries of an InputLog. docs/state-format.md has their content.
 
 namespace weir {
 

@@ -5,7 +5,7 @@
 
 #include "pipeline/generation.h"
 
-// A snapshot is a row of blocks, of which only the last is empty. docs/state.md has their content.
+// A snapshot is a row of blocks, of which only the last is empty. docs/state-format.md has their content.
 
 namespace weir {
 

@@ -6,7 +6,7 @@
 #include "core/field.h"
 #include "core/json.h"
 #include "core/time_text.h"
-#include "weir/output.h"
+#include "weir/engine.h"
 
 namespace weir {
 
