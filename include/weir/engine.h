@@ -79,6 +79,10 @@ class Sender {
   /// `resume` must be quick and must not call the engine.
   [[nodiscard]] virtual bool has_room(std::function<void()> resume) = 0;
 
+  /// Says whether input is known to be waiting, as in a queue that is being caught up with. While it is, the
+  /// sender is not quiet, and holds the clock however far behind it is.
+  virtual void expect_more(bool /*has_more*/) {}
+
   /// Ends any unfinished line. Once all that was sent is processed or held for order, a worker thread calls
   /// `done` with the rejects since the last confirmation, their lines counted from 1 since then too. It does
   /// so even if the sender is gone, but not if the engine stops first. `done` must not call the engine.

@@ -1,25 +1,20 @@
 #include "daemon/daemon.h"
 
-#include <boost/asio/post.hpp>
-#include <boost/asio/signal_set.hpp>
 #include <fmt/core.h>
 
 #include <csignal>
-#include <cstdlib>
 
-#include "daemon/memory_watch.h"
+#include "daemon/inputs.h"
+#include "daemon/kafka_daemon.h"
 #include "daemon/recovery.h"
-#include "daemon/reloader.h"
 #include "daemon/saver.h"
+#include "daemon/supervisor.h"
+#include "daemon/tables.h"
 #include "io/wall_clock.h"
-#include "metrics/metrics.h"
+#include "kafka/key_check.h"
 
 namespace weir {
 namespace {
-
-namespace asio = boost::asio;
-
-constexpr std::chrono::milliseconds kChoreInterval{250};
 
 EngineOptions options_for_daemon(EngineOptions options, StateStore* store) {
   options.keeps_state = true;  // A reload needs it, even with no state folder.
@@ -27,65 +22,35 @@ EngineOptions options_for_daemon(EngineOptions options, StateStore* store) {
   return options;
 }
 
-/// The main thread is the control thread. It answers signals and scrapes, and never waits for the others,
-/// so weir can be watched and stopped however stuck a sink is.
-class Daemon {
+/// One engine, with its state in the state folder.
+class Daemon final : public Supervisor {
  public:
   Daemon(const Config& config, const Rules& rules)
-      : memory_limit_(config.engine.memory_bytes),
+      : Supervisor(config),
+        rules_(rules),
         folder_(config.state.empty() ? nullptr : std::make_unique<StateFolder>(config.state)),
         store_(folder_ ? std::make_unique<StateStore>(StateFolder::store_in(config.state),
                                                       std::bind_front(&Daemon::give_up, this))
                        : nullptr),
         first_rules_(rules_to_recover(store_.get(), rules)),
-        outputs_(config, *first_rules_, folder_.get(), store_.get(),
-                 [this] { asio::post(control_, [this] { stop("a sink is closed"); }); }),
+        outputs_(config, *first_rules_, folder_.get(), store_.get(), on_sink_closed()),
         engine_(*std::exchange(first_rules_, std::nullopt), options_for_daemon(config.engine, store_.get()),
                 outputs_),
         tables_(engine_, store_.get()) {
-    has_outputs_ = true;
+    supervise(&outputs_);
     if (store_) open_state(config, rules);
     Config with_tables = config;
     read_tables(with_tables);
     tables_.load(with_tables, tables_.changes(with_tables, rules));
     inputs_.emplace(config.sources, engine_, store_.get());
-    reloader_.emplace(
-        config, rules,
-        Reloader::Parts{engine_, *inputs_, outputs_, tables_, store_ ? &store_->log() : nullptr});
-    if (config.metrics) {
-      monitor_ = serve_monitoring(control_, *config.metrics,
-                                  {.sample = [this](const SampleWriter& writer) { sample(writer); },
-                                   .is_ready = [this] { return !stopping_; },
-                                   .reload = std::bind_front(&Reloader::request, &*reloader_)});
-    }
+    monitor_ = serve(reloader_.emplace(config, std::bind_front(&Daemon::change_rules, this)));
     outputs_.end_recovery();
     if (!store_) return;
     store_->end_recovery();
     store_->log().wait_for_room(true);
   }
 
-  ~Daemon() { has_outputs_ = false; }
-
-  bool run() {
-    await_signal();
-    schedule_chores();
-    bool complete = false;
-    const std::jthread watcher([this](const std::stop_token& token) { watch_engine(token); });
-    std::thread input_thread([&] {
-      complete = process_input();
-      control_.stop();
-    });
-    try {
-      control_.run();
-    } catch (const std::exception& error) {
-      give_up(error.what());
-    }
-    input_thread.join();
-    memory_watch_.look(statistics());
-    log_info(fmt::format("stopped after writing {} records", outputs_.written()));
-    if (outputs_.is_stuck()) std::_Exit(complete ? EXIT_SUCCESS : EXIT_FAILURE);
-    return complete;
-  }
+  ~Daemon() override { supervise(nullptr); }
 
  private:
   void open_state(const Config& config, const Rules& rules) {
@@ -97,8 +62,8 @@ class Daemon {
     if (store_->is_new()) saver_->save();
   }
 
-  /// On the input thread.
-  bool process_input() {
+  bool process_input() override {
+    const std::jthread watcher([this](const std::stop_token& token) { watch_engine(token); });
     try {
       inputs_->run([this] {
         if (saver_) saver_->look();
@@ -133,68 +98,46 @@ class Daemon {
     }
   }
 
-  void await_signal() {
-    signals_.async_wait([this](const boost::system::error_code&, int number) {
-      if (number == SIGHUP) {
-        log_info("SIGHUP: reopening files and reloading");
-        if (!stopping_) reloader_->request({});
-        outputs_.reopen();
-      } else if (std::exchange(asked_to_stop_, true)) {
-        give_up("a second signal");
-      } else {
-        stop(number == SIGTERM ? "SIGTERM" : "SIGINT");
-      }
-      await_signal();
-    });
-  }
-
-  void stop(std::string_view cause) {
-    if (std::exchange(stopping_, true)) return;
-    log_info(fmt::format("stopping: {}", cause));
-    outputs_.begin_stopping();
+  void stop_input() override {
     if (store_) store_->log().wait_for_room(false);
     reloader_->then([this] { inputs_->stop(); });
   }
 
-  /// Ends the process without waiting for threads that may be stuck in a write.
-  [[noreturn]] void give_up(std::string_view cause) {
-    log_error(fmt::format("stopped before all was done: {}", cause));
-    if (has_outputs_) outputs_.abandon();
-    std::_Exit(EXIT_FAILURE);
+  Reloader::Change change_rules(const Config& config, const Rules& rules) {
+    std::future<Reload> reloaded;
+    if (rules.source() != rules_.source()) reloaded = outputs_.next_reload();
+    const Tables::Digests tables = tables_.changes(config, rules);
+    Reloader::Change change{.tables = tables.size()};
+    const auto reload = [&] {
+      engine_.reload(rules);
+      rules_ = rules;
+    };
+    if (tables.empty()) {
+      reload();
+    } else {
+      // No event may meet the new rules with an old table, or with half of a new one.
+      inputs_->interrupt([&] {
+        const Time start = steady_time();
+        reload();
+        tables_.load(config, tables);
+        change.pause = steady_time() - start;
+      });
+    }
+    if (reloaded.valid()) change.reload = reloaded.get();
+    if (store_) store_->log().await(store_->log().end(), kNever);
+    return change;
   }
 
-  void schedule_chores() {
-    chore_timer_.expires_after(kChoreInterval);
-    chore_timer_.async_wait([this](const boost::system::error_code&) {
-      outputs_.flush_rejects();
-      memory_watch_.look(statistics());
-      schedule_chores();
-    });
-  }
+  Statistics statistics() override { return replayed_.subtract_from(engine_.statistics()); }
 
-  Statistics statistics() { return replayed_.subtract_from(engine_.statistics()); }
-
-  void sample(const SampleWriter& writer) {
-    sample_engine(statistics(), inputs_->names(), wall_time(), writer);
-    writer.gauge("weir_memory_limit_bytes", memory_limit_, "What the rules may hold.");
+  void sample(const SampleWriter& writer) override {
     inputs_->sample(writer);
-    reloader_->sample(writer);
     if (store_) store_->sample(writer);
     if (saver_) saver_->sample(writer);
-    outputs_.sample(writer);
-    sample_process(writer);
   }
 
-  asio::io_context control_{1};
-  asio::signal_set signals_{control_, SIGTERM, SIGINT, SIGHUP};
-  asio::steady_timer chore_timer_{control_};
-  bool asked_to_stop_ = false;
-  bool stopping_ = false;
-
-  std::size_t memory_limit_;
-  MemoryWatch memory_watch_;
+  Rules rules_;  ///< Those in force, for the reloader's thread.
   ReplayedCounts replayed_;
-  std::atomic<bool> has_outputs_{false};
   std::unique_ptr<StateFolder> folder_;  ///< Null with `state: none`, as are the store and the saver.
   std::unique_ptr<StateStore> store_;
   std::optional<Rules> first_rules_;
@@ -214,6 +157,7 @@ bool run_daemon(const Config& config, const Rules& rules) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 
+  if (reads_kafka(config.sources)) return run_kafka_daemon(config, rules);
   std::optional<Daemon> daemon;
   try {
     daemon.emplace(config, rules);

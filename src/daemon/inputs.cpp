@@ -31,9 +31,7 @@ Inputs::Inputs(const std::vector<SourceConfig>& sources, Engine& engine, StateSt
     : context_{io_, engine, std::make_shared<std::size_t>(descriptors_for_connections()),
                store != nullptr ? &store->log() : nullptr} {
   for (const SourceConfig& source : sources) {
-    names_.push_back(source.name);
     if (source.table) continue;
-    if (source.kafka) throw std::runtime_error("this version checks a kafka source, but cannot run it");
     try {
       sources_.emplace(source.name, source.open(source.name, context_));
     } catch (const std::runtime_error& error) {

@@ -30,7 +30,6 @@ class Inputs {
   /// Has the input thread do this and nothing else, and waits for it. It must come before `stop`.
   void interrupt(const std::function<void()>& task);
   void stop();
-  const std::vector<std::string>& names() const { return names_; }
   void sample(const SampleWriter& writer) const;
 
  private:
@@ -39,7 +38,6 @@ class Inputs {
   boost::asio::io_context io_{1};
   boost::asio::steady_timer tick_timer_{io_};
   SourceContext context_;
-  std::vector<std::string> names_;
   std::map<std::string, std::unique_ptr<Source>> sources_;  ///< Those that listen.
   bool stopping_ = false;
 };

@@ -17,8 +17,9 @@ HttpResponse answer_monitoring(const HttpRequest& request, const Monitored& daem
     return {.status = 405, .body = "Use GET.\n", .headers = {{"Allow", "GET, HEAD"}}};
   if (request.path == "/-/healthy") return {200, "weir is healthy.\n"};
   if (request.path == "/-/ready") {
+    if (daemon.is_stopping()) return {503, "weir is stopping.\n"};
     return daemon.is_ready() ? HttpResponse{200, "weir is ready.\n"}
-                             : HttpResponse{503, "weir is stopping.\n"};
+                             : HttpResponse{503, "weir is not ready.\n"};
   }
   std::vector<Sample> samples;
   daemon.sample(SampleWriter(samples));
@@ -29,7 +30,7 @@ void answer_reload(boost::asio::io_context& io, const HttpRequest& request, cons
                    const HttpServer::Respond& respond) {
   if (request.header("origin")) return respond(HttpResponse::from_web_page());
   if (request.method != "POST") return respond(HttpResponse::not_a_post());
-  if (!daemon.is_ready()) return respond({503, "weir is stopping.\n"});
+  if (daemon.is_stopping()) return respond({503, "weir is stopping.\n"});
   // The last copy of `respond` may close the connection, which only this thread may do.
   daemon.reload([&io, once = std::make_shared<HttpServer::Respond>(respond)](const ReloadOutcome& outcome) {
     boost::asio::post(

@@ -15,8 +15,9 @@ struct ReloadOutcome {
 /// What the monitoring paths ask of the daemon.
 struct Monitored {
   std::function<void(const SampleWriter&)> sample;
+  std::function<bool()> is_stopping;
   std::function<bool()> is_ready;
-  /// Only called when it is ready. It gives the outcome from any thread.
+  /// Not called once it is stopping. It gives the outcome from any thread.
   std::function<void(std::function<void(const ReloadOutcome&)>)> reload;
 };
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/wall_clock.h"
-#include "sinks/alert_lines.h"
+#include "sinks/routing.h"
 
 namespace weir {
 namespace {
@@ -13,20 +13,6 @@ constexpr Duration kDrainWithStateFolder = 5 * kSecond;
 constexpr Duration kDrainWithoutStateFolder = 30 * kSecond;
 
 bool names_sinks(const Record& record) { return record.to != nullptr && !record.to->empty(); }
-
-bool goes_to(const std::string& sink, const std::vector<std::string>* to) {
-  return to == nullptr || to->empty() || std::ranges::find(*to, sink) != to->end();
-}
-
-SinkBatch records_for(const std::string& sink, const Records& records) {
-  SinkBatch batch{.read_at = records.read_at};
-  for (const Record& record : records.records) {
-    if (!goes_to(sink, record.to)) continue;
-    batch.lines.append(records.text, record.offset, record.size);
-    ++batch.records;
-  }
-  return batch;
-}
 
 }  // namespace
 
@@ -63,8 +49,8 @@ void Outputs::records(Records records) {
   const bool are_alike = !is_replaying_ && std::ranges::none_of(records.records, names_sinks);
   auto route = routes_.begin();
   for (; route != routes_.end() && (route->follows_matches || !are_alike); ++route)
-    give(*route,
-         route->follows_matches ? alerts_for(*route, records) : records_for(route->sink->name(), records));
+    give(*route, route->follows_matches ? alerts_for(route->sink->name(), records, rule_names_, route->firing)
+                                        : records_for(route->sink->name(), records));
   give({route, routes_.end()}, {std::move(records.text), records.records.size(), records.read_at});
 }
 
@@ -86,29 +72,8 @@ void Outputs::give(std::span<Route> routes, SinkBatch batch) {
   for (const Route& route : routes) route.sink->push(shared, place);
 }
 
-SinkBatch Outputs::alerts_for(Route& route, const Records& records) {
-  SinkBatch batch{.read_at = records.read_at};
-  auto ceased = records.ceased.begin();
-  for (std::size_t i = 0;; ++i) {
-    for (; ceased != records.ceased.end() && ceased->records_before == i; ++ceased)
-      route.firing.cease(rule_names_[ceased->rule], ceased->match, batch);
-    if (i == records.records.size()) return batch;
-    const Record& record = records.records[i];
-    if (record.cleared || !goes_to(route.sink->name(), record.to)) continue;
-    const std::string_view line = std::string_view(records.text).substr(record.offset, record.size);
-    if (!route.firing.fire(rule_names_[record.rule], record.match, line, batch))
-      alert_log_.warn([] { return std::string(kTooManyAlerts); });
-  }
-}
-
 void Outputs::reloaded(const Reload& reload) {
-  for (Route& route : routes_) {
-    SinkBatch batch{.read_at = wall_time()};
-    for (const std::vector<std::string>* rules : {&reload.afresh, &reload.removed}) {
-      for (const std::string& rule : *rules) route.firing.cease_all(rule, batch);
-    }
-    give(route, std::move(batch));
-  }
+  for (Route& route : routes_) give(route, alerts_ended_by(reload, route.firing));
   rules_ = reload.rules;
   rule_names_ = rules_.names();
   if (!is_replaying_) log_info(describe(reload));
@@ -154,6 +119,18 @@ void Outputs::add_entries(const Cut& cut, std::string& entries) const {
 
 void Outputs::secure(const Cut& cut) {
   for (std::size_t i = 0; i < routes_.size(); ++i) routes_[i].sink->secure(cut.ends[i]);
+}
+
+void Outputs::push(std::string_view sink, const std::shared_ptr<const SinkBatch>& batch) {
+  std::ranges::find(sinks_, sink, &SinkQueue::name)->push(batch, 0);
+}
+
+std::function<bool()> Outputs::securing() {
+  return [this, ends = cut().ends] {
+    bool are_safe = true;
+    for (std::size_t i = 0; i < routes_.size(); ++i) are_safe &= routes_[i].sink->try_secure(ends[i]);
+    return are_safe;
+  };
 }
 
 void Outputs::reject(const Reject& reject) {

@@ -43,6 +43,11 @@ class Outputs final : public Output {
   void repeat_alerts();
   Cut cut();
 
+  // These are for a daemon with no store, whose engines are elsewhere. See LocalOutputs.
+  void push(std::string_view sink, const std::shared_ptr<const SinkBatch>& batch);
+  std::function<bool()> securing();
+  SinkContext& context() { return context_; }
+
   /// After the engine has finished: waits for the sinks, and keeps what they do not take in time. False if
   /// a sink failed or a record may have been lost.
   bool finish();
@@ -72,7 +77,6 @@ class Outputs final : public Output {
     GivenLines given;
   };
 
-  SinkBatch alerts_for(Route& route, const Records& records);
   void give(Route& route, SinkBatch batch);
   void give(std::span<Route> routes, SinkBatch batch);
 
@@ -87,7 +91,6 @@ class Outputs final : public Output {
   std::optional<std::promise<Reload>> next_reload_;
   std::array<LimitedLog, kRejectReasons> reject_logs_;
   LimitedLog runaway_log_;
-  LimitedLog alert_log_;
   Count runaways_{0};
 };
 

@@ -4,12 +4,13 @@
 #include <fmt/format.h>
 
 #include "core/unicode.h"
+#include "daemon/outputs.h"
+#include "daemon/tables.h"
 #include "io/wall_clock.h"
 
 namespace weir {
 
-Reloader::Reloader(const Config& config, Rules rules, Parts parts)
-    : config_(config), rules_(std::move(rules)), parts_(parts) {}
+Reloader::Reloader(const Config& config, Apply apply) : config_(config), apply_(std::move(apply)) {}
 
 void Reloader::request(std::function<void(const ReloadOutcome&)> done) {
   const std::scoped_lock lock(mutex_);
@@ -71,36 +72,15 @@ std::string Reloader::reload() {
     report += to_string(warning);
   }
 
-  std::future<Reload> reloaded;
-  if (rules.source() != rules_.source()) reloaded = parts_.outputs.next_reload();
-  const auto change_rules = [&] {
-    parts_.engine.reload(rules);
-    rules_ = rules;
-  };
-  Duration pause = 0;
-  if (const Tables::Digests changes = parts_.tables.changes(config, rules); changes.empty()) {
-    change_rules();
-  } else {
-    // No event may meet the new rules with an old table, or with half of a new one.
-    parts_.inputs.interrupt([&] {
-      const Time start = steady_time();
-      change_rules();
-      parts_.tables.load(config, changes);
-      pause = steady_time() - start;
-    });
-    report += fmt::format("tables loaded: {}\n", changes.size());
-  }
-
-  if (reloaded.valid()) {
-    const Reload reload = reloaded.get();
-    pause = std::max(pause, reload.pause);
-    report += describe(reload) + "\n";
+  const Change change = apply_(config, rules);
+  if (change.tables > 0) report += fmt::format("tables loaded: {}\n", change.tables);
+  if (change.reload) {
+    report += describe(*change.reload) + "\n";
   } else {
     log_info("reloaded: the rules are the same");
     report += "reloaded: the rules are the same\n";
   }
-  pause_ = pause;
-  if (parts_.log != nullptr) parts_.log->await(parts_.log->end(), kNever);
+  pause_ = std::max(change.pause, change.reload ? change.reload->pause : 0);
   return report;
 }
 

@@ -2,25 +2,23 @@
 
 #include <boost/asio/thread_pool.hpp>
 
-#include "daemon/inputs.h"
+#include "daemon/config.h"
 #include "daemon/monitor.h"
-#include "daemon/outputs.h"
-#include "daemon/tables.h"
 
 namespace weir {
 
 /// Reads the rules and tables again on a thread of its own, and has them take over. Thread-safe.
 class Reloader {
  public:
-  struct Parts {
-    Engine& engine;
-    Inputs& inputs;
-    Outputs& outputs;
-    Tables& tables;
-    CommitLog* log = nullptr;
+  struct Change {
+    std::optional<Reload> reload;  ///< None if the rules are the same.
+    std::size_t tables = 0;        ///< How many were loaded.
+    Duration pause = 0;            ///< For how long input waited for those.
   };
+  /// Returns once the rules, and the tables that have been read into the configuration, are in force.
+  using Apply = std::function<Change(const Config&, const Rules&)>;
 
-  Reloader(const Config& config, Rules rules, Parts parts);
+  Reloader(const Config& config, Apply apply);
 
   /// `done` may be empty, and is called from that thread. Requests that wait share one reload.
   void request(std::function<void(const ReloadOutcome&)> done);
@@ -34,8 +32,7 @@ class Reloader {
   std::string reread_configuration(Config& config) const;
 
   const Config& config_;
-  Rules rules_;
-  Parts parts_;
+  Apply apply_;
   std::mutex mutex_;
   std::vector<std::function<void(const ReloadOutcome&)>> waiting_;
   std::atomic<bool> has_succeeded_{true};

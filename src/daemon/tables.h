@@ -20,6 +20,10 @@ class Tables {
 
   /// `store` may be null.
   Tables(Engine& engine, StateStore* store);
+  /// For an engine whose state is kept elsewhere, along with what `loaded` gave.
+  Tables(Engine& engine, Digests loaded) : engine_(engine), log_(nullptr), loaded_(std::move(loaded)) {}
+
+  const Digests& loaded() const { return loaded_; }
 
   /// Of a configuration that has been through `read_tables`, those that differ from what the engine has.
   Digests changes(const Config& config, const Rules& rules) const;

@@ -26,6 +26,8 @@ struct SenderState {
 
   std::atomic<Time> watermark{kNoTime};
 
+  bool expects_more = false;  ///< The scheduler's.
+
   // The sequencer's.
   std::uint64_t lines = 0;
   Unconfirmed unconfirmed;

@@ -33,6 +33,8 @@ class FramingSender final : public Sender {
     return scheduler_.has_room(state_, std::move(resume));
   }
 
+  void expect_more(bool has_more) override { scheduler_.expect_more(state_, has_more); }
+
   void confirm(Confirmation done) override {
     submit(framer_.finish());
     std::shared_ptr<Chunk> request = make_message(Chunk::Kind::confirm, state_, now_);

@@ -121,6 +121,15 @@ bool Scheduler::has_room(const std::shared_ptr<SenderState>& sender, std::functi
   return false;
 }
 
+/// To the clock, that is the same as being held back.
+void Scheduler::expect_more(const std::shared_ptr<SenderState>& sender, bool has_more) {
+  const Lock lock(mutex_);
+  if (std::exchange(sender->expects_more, has_more) == has_more) return;
+  if (error_ || held_back_places_.contains(sender.get())) return;
+  enqueue(make_message(has_more ? Chunk::Kind::hold_back : Chunk::Kind::let_go, sender, latest_wall_time_));
+  if (sleepers_ == options_.workers) has_work_.notify_one();
+}
+
 void Scheduler::forget(SenderState& sender) {
   const Lock lock(mutex_);
   if (const auto place = held_back_places_.extract(&sender)) held_back_.erase(place.mapped());
@@ -138,7 +147,8 @@ void Scheduler::resume_senders() {
       continue;
     }
     --wanted;
-    enqueue(make_message(Chunk::Kind::let_go, held->sender, latest_wall_time_));
+    if (!held->sender->expects_more)
+      enqueue(make_message(Chunk::Kind::let_go, held->sender, latest_wall_time_));
     held->resume();
     held_back_places_.erase(held->sender.get());
     held = held_back_.erase(held);

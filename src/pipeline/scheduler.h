@@ -36,6 +36,8 @@ class Scheduler {
 
   /// As Sender::has_room.
   bool has_room(const std::shared_ptr<SenderState>& sender, std::function<void()> resume);
+  /// As Sender::expect_more.
+  void expect_more(const std::shared_ptr<SenderState>& sender, bool has_more);
   /// The sender's `resume` will not be called.
   void forget(SenderState& sender);
 

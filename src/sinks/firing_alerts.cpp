@@ -1,7 +1,6 @@
 #include "sinks/firing_alerts.h"
 
 #include "core/packing.h"
-#include "sinks/alert_lines.h"
 
 namespace weir {
 
@@ -38,10 +37,9 @@ void FiringAlerts::cease_all(const std::string& rule, SinkBatch& batch) {
   rules_.erase(rule);
 }
 
-void FiringAlerts::repeat_all(SinkBatch& batch) const {
+void FiringAlerts::repeat_all(SinkBatch& batch, MatchNews news) const {
   for (const auto& [rule, matches] : rules_) {
-    for (const auto& [match, record] : matches)
-      write_match_line(*record, match, MatchNews::firing, batch.lines);
+    for (const auto& [match, record] : matches) write_match_line(*record, match, news, batch.lines);
     batch.records += matches.size();
   }
 }

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "sinks/alert_lines.h"
 #include "sinks/sink_batch.h"
 
 namespace weir {
@@ -19,7 +20,7 @@ class FiringAlerts {
                           SinkBatch& batch);
   void cease(const std::string& rule, std::uint64_t match, SinkBatch& batch);
   void cease_all(const std::string& rule, SinkBatch& batch);
-  void repeat_all(SinkBatch& batch) const;
+  void repeat_all(SinkBatch& batch, MatchNews news = MatchNews::firing) const;
 
   /// The body of an EntryKind::firing.
   std::string save() const;

@@ -11,6 +11,11 @@
 
 namespace weir {
 
+void sample_records(const SampleWriter& writer, std::uint64_t written, std::uint64_t refused) {
+  writer.counter("weir_records_total", written, "Records written.");
+  writer.counter("weir_sink_refused_records_total", refused, "Records that the receiver refused for good.");
+}
+
 SinkOpener read_sink(const YamlNode& node, SettingsContext& context) {
   static constexpr auto kKinds = std::to_array<SettingsKind<SinkOpener>>({
       {"stdout", read_stdout_sink},

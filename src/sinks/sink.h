@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/samples.h"
 #include "io/settings.h"
 
 namespace weir {
@@ -71,6 +72,9 @@ struct SinkOpener {
   bool follows_matches = false;
   std::shared_ptr<const KafkaTarget> kafka;  ///< Set for a `kafka` sink.
 };
+
+/// The metrics of every sink.
+void sample_records(const SampleWriter& writer, std::uint64_t written, std::uint64_t refused);
 
 /// Checks one entry of `sinks`. Opens nothing.
 SinkOpener read_sink(const YamlNode& node, SettingsContext& context);

@@ -115,6 +115,20 @@ void SinkQueue::secure(SinkPosition end) {
   note_backlog();
 }
 
+bool SinkQueue::try_secure(SinkPosition end) {
+  const bool is_kept = backlog_.spool().outlives_the_process();
+  try {
+    if (is_kept) secure(end);
+    return (is_kept || ledger_.settle(end_) >= end) && lost_ == 0;
+  } catch (const std::runtime_error& error) {
+    ++errors_;
+    const Lock lock(mutex_);
+    spool_log_.warn(
+        [&] { return fmt::format("sink '{}' cannot sync its records: {}", name_, error.what()); });
+    return false;
+  }
+}
+
 void SinkQueue::store(SinkPosition end) {
   // Recovery trusts a synced segment, so it must hold nothing that the log could lose.
   if (context_.log != nullptr) context_.log->await(context_.log->end(), kNever);
@@ -209,12 +223,11 @@ void SinkQueue::reopen() {
 }
 
 void SinkQueue::sample(const SampleWriter& writer) const {
-  writer.counter("weir_records_total", written_, "Records written.");
+  sample_records(writer, written_, refused_);
   writer.gauge("weir_sink_backlog_records", backlog_.records_in_memory() + records_beyond_memory_,
                "Records that wait to be written.");
   writer.gauge("weir_sink_spool_bytes", spool_bytes_, "Disk that waiting records take.");
   writer.counter("weir_sink_errors_total", errors_, "Failures to write, to reopen or to spool.");
-  writer.counter("weir_sink_refused_records_total", refused_, "Records that the receiver refused for good.");
   writer.counter("weir_sink_lost_records_total", lost_, "Records that the spool could not keep.");
 }
 

@@ -48,6 +48,9 @@ class SinkQueue {
   /// Returns once all before that position is delivered for good or in a synced spool, and the log is told.
   /// For one thread at a time. Throws std::runtime_error.
   void secure(SinkPosition end);
+  /// As `secure`, where there is no log, and so the spool may not outlive the process. False if it is not so
+  /// yet.
+  bool try_secure(SinkPosition end);
   /// After the last `push`, at the steady time `since`: waits for the sink within its patience, and then
   /// closes. False if the sink failed or a record may have been lost.
   bool finish(Time since);

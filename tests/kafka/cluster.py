@@ -67,6 +67,7 @@ class Cluster:
             {**self.settings, "enable.idempotence": True, "partitioner": "murmur2_random"}
         )
         self.partitions = {}
+        self.unused = set()
         self.daemons = []
         self.readers = []
 
@@ -76,12 +77,24 @@ class Cluster:
         request = NewTopic(name, partitions, 1, config={key.replace("_", "."): config[key] for key in config})
         self.admin.create_topics([request], operation_timeout=PATIENCE_SECONDS)[name].result()
         self.partitions[name] = partitions
+        self.unused.add(name)
         return name
+
+    def delete(self, *topics):
+        for done in self.admin.delete_topics(list(topics), operation_timeout=PATIENCE_SECONDS).values():
+            done.result()
+
+    def transactional_producer(self):
+        producer = Producer({**self.settings, "transactional.id": self.prefix})
+        producer.init_transactions(PATIENCE_SECONDS)
+        return producer
 
     def send(self, topic, objects, key=None, **options):
         """Each object is a dict, or the bytes of a message."""
         failures = []
-        self.producer.list_topics(topic, PATIENCE_SECONDS)
+        if topic in self.unused:  # Or the first message would wait a second for the topic's metadata.
+            self.unused.remove(topic)
+            self.producer.list_topics(topic, PATIENCE_SECONDS)
         for count, item in enumerate(objects, 1):
             value = json.dumps(item) if isinstance(item, dict) else item
             own_key = str(item[key]) if key else None
@@ -114,6 +127,16 @@ class Cluster:
             return [max(0, found.offset) for found in consumer.committed(wanted, PATIENCE_SECONDS)]
         finally:
             consumer.close()
+
+    def reset_offsets(self, topic):
+        consumer = Consumer({**self.settings, "group.id": self.group})
+        consumer.commit(offsets=[TopicPartition(topic, 0, 0)], asynchronous=False)
+        consumer.close()
+
+    def checkpoint_pieces(self):
+        """What compaction will leave of the checkpoint of a group with one unit."""
+        last = {m.key(): m.value() for m in self.read_all(f"{self.group}-checkpoints").messages}
+        return {key: value for key, value in last.items() if value is not None}
 
     def start(self, rules, sources, sinks=None, kafka=None, ready=True, **settings):
         """Starts a daemon in a new folder. Sources and sinks are of type kafka unless they say otherwise."""

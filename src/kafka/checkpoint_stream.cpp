@@ -1,0 +1,76 @@
+#include "kafka/checkpoint_stream.h"
+
+#include <zstd.h>
+
+#include <vector>
+
+namespace weir {
+
+void begin_block(std::uint64_t size, std::string& out) {
+  out.append(reinterpret_cast<const char*>(&size), sizeof size);
+}
+
+PartWriter::PartWriter() : zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_compressionLevel, 1);
+}
+
+void PartWriter::compress(std::string_view bytes, bool is_last) {
+  constexpr std::size_t kRoom = std::size_t{32} << 10;
+  ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+  for (std::size_t left = 1; is_last ? left > 0 : in.pos < in.size;) {
+    part_.resize(part_.size() + kRoom);
+    ZSTD_outBuffer out{part_.data(), part_.size(), part_.size() - kRoom};
+    left = ZSTD_compressStream2(zstd_.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue);
+    if (ZSTD_isError(left) != 0) throw std::runtime_error(ZSTD_getErrorName(left));
+    part_.resize(out.pos);
+  }
+}
+
+void PartWriter::write(std::string_view bytes) {
+  content_bytes_ += bytes.size();
+  compress(bytes, false);
+}
+
+void PartWriter::write_block(std::string_view block) {
+  std::string size;
+  begin_block(block.size(), size);
+  write(size);
+  write(block);
+}
+
+void PartWriter::write(Snapshot& snapshot) {
+  std::vector<char> buffer(ZSTD_CStreamInSize());
+  while (const std::size_t size = snapshot.read(buffer)) write({buffer.data(), size});
+}
+
+std::string PartWriter::finish() {
+  compress({}, true);
+  return std::move(part_);
+}
+
+PartReader::PartReader(std::string_view parts)
+    : zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx), parts_(parts), buffer_(ZSTD_DStreamOutSize(), '\0') {}
+
+bool PartReader::is_at_end() {
+  while (unread_.empty() && (is_in_part_ || !parts_.empty())) {
+    ZSTD_inBuffer in{parts_.data(), parts_.size(), 0};
+    ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
+    const std::size_t left = ZSTD_decompressStream(zstd_.get(), &out, &in);
+    if (ZSTD_isError(left) != 0) throw BadState(ZSTD_getErrorName(left));
+    is_in_part_ = left > 0;
+    if (is_in_part_ && in.pos == 0 && out.pos == 0) throw BadState("it is cut short");
+    parts_.remove_prefix(in.pos);
+    unread_ = {buffer_.data(), out.pos};
+  }
+  return unread_.empty();
+}
+
+std::size_t PartReader::read(std::span<char> buffer) {
+  if (is_at_end()) return 0;
+  const std::size_t size = unread_.copy(buffer.data(), buffer.size());
+  unread_.remove_prefix(size);
+  content_bytes_ += size;
+  return size;
+}
+
+}  // namespace weir

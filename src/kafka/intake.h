@@ -1,0 +1,54 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kafka/takeover.h"
+
+namespace weir {
+
+/// Brings what the consumer fetches to the units, and tells them the time. Members throw KafkaError.
+class Intake {
+ public:
+  /// Starts fetching. Both must outlive it.
+  Intake(GroupConsumer& consumer, const KafkaUnits& units);
+
+  /// Waits a little for messages, and, if it may, has the units feed their engines. False if more are
+  /// probably waiting.
+  bool step(Duration longest_wait, bool may_feed);
+  /// Ticks the units each time that it has learnt where their partitions end.
+  void watch_ends();
+  /// The steady time when the brokers last said that.
+  Time last_answer() const { return last_answer_; }
+  /// By source: how many offsets the units have yet to process.
+  std::map<std::string, std::int64_t> lag() const;
+
+ private:
+  using Readers = std::vector<UnitInput::Partition*>;  ///< Of a broadcast topic, one for each unit.
+  using PartitionName = std::pair<std::string, std::int32_t>;
+
+  struct Ends {
+    Time asked_at = 0;
+    PartitionList offsets;
+  };
+
+  void deliver(const rd_kafka_message_t& message);
+  void feed(KafkaUnit& unit, Time now, bool may_feed);
+  void note_ends(const Ends& ends);
+
+  GroupConsumer& consumer_;
+  const KafkaUnits& units_;
+  std::map<PartitionName, Readers> readers_;
+  const rd_kafka_topic_t* last_topic_ = nullptr;  ///< Messages come in runs from one partition.
+  std::int32_t last_partition_ = 0;
+  Readers* last_readers_ = nullptr;
+  bool has_fed_part_ = false;
+
+  std::future<std::optional<Ends>> ends_;
+  Time next_question_ = 0;
+  Time last_answer_;
+};
+
+}  // namespace weir

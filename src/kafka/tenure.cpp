@@ -1,0 +1,110 @@
+#include "kafka/tenure.h"
+
+#include <thread>
+
+#include "io/wall_clock.h"
+
+namespace weir {
+namespace {
+
+constexpr Duration kLongestStep = 20 * kMillisecond;
+/// While input is waiting, commits are put off so that they take a tenth of the time, but not for too long.
+constexpr int kWorkPerCommitCost = 9;
+constexpr Duration kLongestCommitDelay = 5 * kSecond;
+constexpr std::size_t kMostUncommittedBytes = std::size_t{16} << 20;
+constexpr std::size_t kMostOutboxBytes = std::size_t{64} << 20;
+/// Time for a sink to deliver, so that one which keeps up has nothing to spool.
+constexpr Duration kSecuringDelay = kSecond / 2;
+constexpr Duration kLongestHandOn = kSecond;
+
+}  // namespace
+
+Tenure::Tenure(KafkaUnits units, Parts parts)
+    : parts_(parts), units_(std::move(units)), intake_(parts.consumer, units_), committed_at_(steady_time()) {
+  push_outboxes();
+}
+
+std::size_t Tenure::outbox_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& unit : units_) bytes += unit->outbox().bytes();
+  return bytes;
+}
+
+void Tenure::step() {
+  const bool is_held_back = outbox_bytes() > kMostOutboxBytes;
+  if (is_held_back) {
+    outbox_log_.warn([] { return std::string("64 MiB of records wait for a sink, which holds back the input"); });
+  }
+  const Duration until_commit = committed_at_ + parts_.setup.settings->commit - steady_time();
+  const bool has_caught_up = intake_.step(std::min(until_commit, kLongestStep), !is_held_back);
+  if (parts_.consumer.news() != GroupConsumer::News::none) return;
+  intake_.watch_ends();
+  empty_outboxes(kSecuringDelay);
+  if (is_commit_due(has_caught_up)) commit();
+}
+
+bool Tenure::is_commit_due(bool has_caught_up) const {
+  std::size_t bytes = 0;
+  for (const auto& unit : units_) bytes += unit->output().bytes();
+  const Duration delay = has_caught_up ? 0 : std::min(kWorkPerCommitCost * commit_cost_, kLongestCommitDelay);
+  return bytes > kMostUncommittedBytes ||
+         steady_time() - committed_at_ >= std::max(parts_.setup.settings->commit, delay);
+}
+
+void Tenure::commit(bool is_last) {
+  for (const auto& unit : units_) unit->flush();
+  const Time start = steady_time();
+  Committer::Commits commits;
+  for (const auto& unit : units_) {
+    if (auto commit = unit->prepare_commit(parts_.outputs, is_last))
+      commits.emplace_back(unit.get(), std::move(*commit));
+  }
+  if (!commits.empty()) {
+    parts_.committer.commit(commits, parts_.assignment);
+    commit_cost_ = steady_time() - start;
+    push_outboxes();
+  }
+  committed_at_ = steady_time();
+}
+
+void Tenure::push_outboxes() {
+  ++round_;
+  for (const auto& unit : units_) unit->outbox().push(parts_.setup.sinks, parts_.outputs, round_);
+}
+
+void Tenure::empty_outboxes(Duration delay) {
+  if (!securing_) {
+    if (outbox_bytes() > 0) securing_ = {round_, steady_time(), parts_.outputs.securing()};
+  } else if (!securing_->outcome.valid()) {
+    if (steady_time() >= securing_->since + delay)
+      securing_->outcome = std::async(std::launch::async, securing_->step);
+  } else if (securing_->outcome.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    securing_->since = steady_time();
+    if (!securing_->outcome.get()) return;
+    for (const auto& unit : units_) unit->outbox().release(securing_->round);
+    securing_.reset();
+  }
+}
+
+void Tenure::hand_on() {
+  constexpr Duration kPause = 2 * kMillisecond;
+  commit(true);
+  for (const Time start = steady_time(); outbox_bytes() > 0 && steady_time() - start < kLongestHandOn;) {
+    empty_outboxes(10 * kPause);
+    std::this_thread::sleep_for(std::chrono::nanoseconds(kPause));
+  }
+  commit();
+}
+
+void Tenure::hand_over_alerts(MatchNews news) {
+  for (const auto& unit : units_) {
+    unit->flush();
+    std::vector<SinkBatch> batches = unit->output().hand_over_alerts(news);
+    for (std::size_t i = 0; i < batches.size(); ++i) {
+      if (batches[i].records > 0)
+        parts_.outputs.push(parts_.setup.sinks[i].name, std::make_shared<const SinkBatch>(std::move(batches[i])));
+    }
+  }
+}
+
+}  // namespace weir
