@@ -1,5 +1,6 @@
 #pragma once
 
+#include "weir/rules.h"
 #include "weir/statistics.h"
 
 // The statistics of an instance, whose units come and go.

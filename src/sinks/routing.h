@@ -4,7 +4,7 @@
 #include <string>
 
 #include "sinks/firing_alerts.h"
-#include "weir/output.h"
+#include "weir/engine.h"
 
 // Which of an engine's records a sink gets.
 
