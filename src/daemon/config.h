@@ -44,7 +44,7 @@ struct Config {
   std::filesystem::path rejects;  ///< Empty if they are only counted and logged.
   std::uint64_t reject_bytes = std::uint64_t{64} << 20;
   std::uint64_t spool_bytes = std::uint64_t{1} << 30;  ///< For each sink.
-  std::uint64_t log_bytes = std::uint64_t{256} << 20;
+  std::uint64_t log_bytes = std::uint64_t{512} << 20;
   std::optional<Duration> drain;  ///< SinkContext::patience. The default depends on `state`.
 };
 

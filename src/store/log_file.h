@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -29,16 +30,25 @@ class LogFile {
   void turn();
 
  private:
+  struct alignas(4096) Pages {
+    std::array<char, std::size_t{2} << 20> bytes;
+  };
+
+  void write_cached(std::string_view bytes);
+  /// From the start of a page of the file. Gives how much it wrote.
+  std::size_t write_uncached(std::string_view bytes);
   void write(std::span<char> block, std::uint64_t synced);
   void persist(const std::function<void()>& step) const;
-  std::unique_ptr<File> open() const;
+  void open();
 
   std::filesystem::path folder_;
   std::uint64_t number_;
   Retry retry_;
   std::unique_ptr<File> file_;
+  std::unique_ptr<File> uncached_;  ///< The same file.
+  std::unique_ptr<Pages> pages_;
   std::atomic<std::uint64_t> size_;
-  std::atomic<std::uint64_t> synced_{0};
+  std::atomic<std::uint64_t> synced_;
 };
 
 }  // namespace weir
