@@ -76,7 +76,7 @@ def feed(daemon, number, pad):
 # With the large table, a forked process reads the snapshots.
 @pytest.mark.parametrize(
     ("regions", "pad", "kills"),
-    [(3, 0, 24), pytest.param(50_000, 20_000, 6, marks=pytest.mark.unsanitized)],
+    [(3, 0, 24), pytest.param(50_000, 25_000, 6, marks=pytest.mark.unsanitized)],
     ids=["small", "large"],
 )
 def test_the_file_holds_exactly_the_records_of_an_undisturbed_run(weir, tmp_path, regions, pad, kills):
