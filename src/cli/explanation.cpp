@@ -24,10 +24,9 @@ std::string spell(const Expr& expr, const Rule& rule) {
   });
 }
 
-std::string spell(std::span<const ExprPtr> expressions, const Rule& rule, std::string_view separator) {
+std::string spell(std::span<const ExprPtr> expressions, const Rule& rule) {
   std::string text;
-  for (const ExprPtr& expr : expressions)
-    text.append(text.empty() ? "" : separator).append(spell(*expr, rule));
+  for (const ExprPtr& expr : expressions) text.append(text.empty() ? "" : ", ").append(spell(*expr, rule));
   return text;
 }
 
@@ -90,7 +89,7 @@ class Explainer {
   std::size_t add_alpha(TypeId type, const std::vector<ExprPtr>& filter, const std::string& index,
                         const Rule& rule) {
     if (filter.empty()) return type;
-    const std::string label = spell(filter, rule, " && ");
+    const std::string label = spell(*conjunction(filter), rule);
     const auto [entry, added] =
         alphas_.try_emplace({type, signature(*conjunction(filter))}, result_.nodes.size());
     if (!added) return entry->second;
@@ -120,7 +119,7 @@ class Explainer {
   std::string hashed_on(const Layout& layout, const Rule& rule) const {
     if (layout.key_width == 0) return "no key";
     return fmt::format("hashed on {}{}", layout.spread ? "each element of " : "",
-                       spell(std::span(layout.expressions).first(layout.key_width), rule, ", "));
+                       spell(std::span(layout.expressions).first(layout.key_width), rule));
   }
 
   std::size_t add_store(const StoreSpec& store) {
@@ -171,8 +170,9 @@ class Explainer {
     const Clause& clause = node.clause->clause;
     const auto scan = [&](const Join& join, std::string_view what) {
       if (join.residual.empty()) return;
-      described.scans.push_back(fmt::format("{} is tried on every {}{}", spell(join.residual, rule, " && "),
-                                            what, join.keys.empty() ? "" : " with that key"));
+      described.scans.push_back(fmt::format("{} is tried on every {}{}",
+                                            spell(*conjunction(join.residual), rule), what,
+                                            join.keys.empty() ? "" : " with that key"));
     };
     const StoreId store = node.probe.store;
     const bool finds_one = store != kNoId && network_.stores[store].table != kNoId &&

@@ -6,6 +6,7 @@
 #include <array>
 #include <numeric>
 
+#include "cli/unseen_fields.h"
 #include "cli/wording.h"
 #include "core/time_text.h"
 
@@ -106,8 +107,7 @@ std::string summarize_replay(const Rules& rules, const ReplayResult& result, dou
     text += counted(statistics.stale_writes, "entity write") + " older than the stored one, and ignored.\n";
   if (const std::uint64_t waits = total_of(statistics, &RuleStatistics::open_waits))
     text += counted(waits, "wait") + " still open at the end of the input; --advance moves the clock on.\n";
-  if (result.input.objects != 0 && !statistics.unseen_fields.empty())
-    text += fmt::format("Fields that rules read but no object had: {}\n", listed(statistics.unseen_fields));
+  text += describe_unseen_fields(rules.checked(), result);
   const Duration busy = std::reduce(statistics.worker_busy.begin(), statistics.worker_busy.end());
   if (statistics.worker_busy.size() > 1 && busy >= kSecond / 10) {
     text += fmt::format("{:.1f}% of the work was serial.\n",

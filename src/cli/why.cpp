@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/replay_engine.h"
+#include "cli/unseen_fields.h"
 #include "cli/why_probes.h"
 #include "cli/why_tally.h"
 #include "cli/wording.h"
@@ -88,9 +89,7 @@ class WhyReport {
               << counted(result_.rejects, "reject") << ".\n";
     if (result_.input.untyped != 0)
       std::cout << counted(result_.input.untyped, "object") << " matched no type.\n";
-    if (!result_.statistics.unseen_fields.empty())
-      std::cout << "Fields that rules read but no object had: " << listed(result_.statistics.unseen_fields)
-                << '\n';
+    std::cout << describe_unseen_fields(rules_, result_, &rule_);
   }
 
   const RuleStatistics& statistics_of(const std::string& name) const {
