@@ -62,9 +62,9 @@ Value as_number(Arguments arguments, Context& context) {
 
 /// With any offset dropped, so that the parts are those written.
 Time time_as_written(const Value& value) {
-  constexpr std::size_t kThroughSeconds = std::string_view("2027-01-02T03:04:05").size();
-  const bool has_date = value.is_text() && value.text().size() > kThroughSeconds && value.text()[4] == '-';
-  return TimeFormat().read(has_date ? Value::of_text(value.text().substr(0, kThroughSeconds)) : value);
+  constexpr std::size_t kThroughMinutes = std::string_view("2027-01-02T03:04").size();
+  const bool has_date = value.is_text() && value.text().size() > kThroughMinutes && value.text()[4] == '-';
+  return TimeFormat().read(has_date ? Value::of_text(value.text().substr(0, kThroughMinutes)) : value);
 }
 
 Value date_part(Arguments arguments, Context& context) {

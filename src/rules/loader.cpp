@@ -45,9 +45,7 @@ class RuleSetLoader {
     if (!map.is_sound()) set_.damaged = true;
     if (const YamlNode* time = map.find("time")) set_time({load_time(*time, diagnostics_), time->position});
     if (const YamlNode* sigma = map.find("sigma")) set_.sigma_settings.push_back(*sigma);
-    for (const auto& [name, value] : definitions_under(map, "vars")) {
-      set_.vars.push_back({load_name(name, "a var's name", diagnostics_), {load_var(value), value}});
-    }
+    load_vars(definitions_under(map, "vars"));
     for (const auto& [name, type] : definitions_under(map, "types"))
       set_.types.push_back(load_type(name, type));
     const YamlNode* rules = map.find("rules");
@@ -58,7 +56,28 @@ class RuleSetLoader {
     for (const YamlNode& rule : map.list("rules")) set_.rules.push_back(load_rule(rule, diagnostics_));
   }
 
+  /// Sigma allows any key in a rule, so only those that plainly are settings for it count.
+  void load_sigma_settings(const YamlNode& document) {
+    for (const auto& [key, value] : document.entries) {
+      if (key.text == "sigma" && (value.find("mapping") != nullptr || value.find("skip") != nullptr)) {
+        set_.sigma_settings.push_back(value);
+      } else if (key.text == "vars" && value.is_map()) {
+        load_vars(value.entries);
+      } else if (std::ranges::count(keys::kFile, key.text) != 0) {
+        diagnostics_.warning(
+            key.position,
+            fmt::format("`{}` does nothing inside a Sigma rule; if it is for weir, put it after a line `---`",
+                        key.text));
+      }
+    }
+  }
+
  private:
+  void load_vars(std::span<const YamlEntry> vars) {
+    for (const auto& [name, value] : vars)
+      set_.vars.push_back({load_name(name, "a var's name", diagnostics_), {load_var(value), value}});
+  }
+
   std::span<const YamlEntry> definitions_under(const YamlMap& map, std::string_view key) {
     const YamlNode* node = map.find(key);
     if (node != nullptr && !node->is_map() && !node->is_null()) set_.damaged = true;
@@ -146,7 +165,7 @@ bool has_any_key(const YamlNode& document, keys::List list) {
 /// Passes over the other YAML that a folder of Sigma rules has in it, such as mappings and test descriptions.
 void drop_foreign_documents(std::vector<YamlNode>& documents, Diagnostics& diagnostics) {
   std::erase_if(documents, [](const YamlNode& node) {
-    return has_any_key(node, keys::list("extends", "logsources", "fields", "unlabelled")) &&
+    return has_any_key(node, keys::list("extends", "logsources", "fields", "otherwise", "unlabelled")) &&
            !has_any_key(node, keys::list("types", "rules"));
   });
   const auto is_foreign = [](const YamlNode& node) {
@@ -228,6 +247,7 @@ RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics) {
   const bool is_empty = own.empty() && set.sigma_documents.empty();
   if (!set.sigma_documents.empty()) drop_foreign_documents(own, diagnostics);
   for (const YamlNode& document : own) loader.load_document(document);
+  for (const YamlNode& document : set.sigma_documents) loader.load_sigma_settings(document);
   if (is_empty && diagnostics.error_count() == 0) {
     diagnostics.file_error(set.files.empty() ? "" : set.files.front().root().position.source->name(),
                            "the rule set is empty; a rule file needs `types` and `rules`");

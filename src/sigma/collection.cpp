@@ -56,6 +56,13 @@ class SigmaCollector {
     const SigmaDocument& read = rule.document;
     if (read.kind == SigmaDocument::Kind::correlation) {
       rule.correlation = SigmaCorrelation::read(read);
+      if (!rule.correlation->can_fire()) {
+        diagnostics_.warning(
+            read.body.find("condition")->position,
+            fmt::format(
+                "the Sigma rule '{}' never fires: no count meets its condition, and a count starts at 1",
+                read.title));
+      }
     } else {
       if (read.source == SigmaLogSource{})
         diagnostics_.warning(read.position, "this Sigma rule names no `logsource`, so it meets every event");
@@ -89,6 +96,13 @@ class SigmaCollector {
       for (std::size_t index = 0; index < rules_.size(); ++index) {
         if (rules_[index].test && filter.source.covers(rules_[index].document.source)) targets.insert(index);
       }
+      if (targets.empty()) {
+        diagnostics_.warning(
+            references.position,
+            fmt::format("no Sigma rule is for {}, so the filter does nothing", filter.source.name()));
+      }
+    } else if (references.is_list() && references.items.empty()) {
+      throw SigmaFault(references.position, "the filter names no rule; for all of them, write `rules: any`");
     } else {
       for (const YamlNode& reference : list_or_single(references))
         add_filter_targets(filter, reference, targets);

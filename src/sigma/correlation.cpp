@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/number.h"
 #include "sigma/modifiers.h"
@@ -127,6 +128,20 @@ SigmaCorrelation SigmaCorrelation::read(const SigmaDocument& document) {
   if (!correlation.is_temporal() || body.find("condition") != nullptr)
     read_correlation_condition(required_key(body, "condition", kWhat), correlation);
   return correlation;
+}
+
+bool SigmaCorrelation::can_fire() const {
+  if (kind > Kind::temporal_ordered) return true;
+  double least = 1;
+  double most = is_temporal() ? static_cast<double>(rules.size()) : HUGE_VAL;
+  for (const auto& [op, value] : limits) {
+    const double number = to_real(value);
+    if (op == Op::greater) least = std::max(least, std::floor(number) + 1);
+    if (op == Op::greater_equal || op == Op::equal) least = std::max(least, std::ceil(number));
+    if (op == Op::less) most = std::min(most, std::ceil(number) - 1);
+    if (op == Op::less_equal || op == Op::equal) most = std::min(most, std::floor(number));
+  }
+  return least <= most;
 }
 
 }  // namespace weir

@@ -45,6 +45,8 @@ struct SigmaCorrelation {
 
   /// Throws SigmaFault.
   static SigmaCorrelation read(const SigmaDocument& document);
+  /// False if its limits allow no count that a group can have.
+  bool can_fire() const;
   bool is_temporal() const { return kind == Kind::temporal || kind == Kind::temporal_ordered; }
 };
 

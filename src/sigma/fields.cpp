@@ -8,9 +8,9 @@
 namespace weir {
 namespace {
 
-const std::vector<std::string>* find_in_tables(const std::vector<const SigmaMapping::Table*>& tables,
-                                               std::string_view name) {
-  for (const SigmaMapping::Table* table : tables) {
+template <class Table>
+const Table::mapped_type* find_in_tables(const std::vector<const Table*>& tables, std::string_view name) {
+  for (const Table* table : tables) {
     if (const auto found = table->find(name); found != table->end()) return &found->second;
   }
   return nullptr;
@@ -19,7 +19,7 @@ const std::vector<std::string>* find_in_tables(const std::vector<const SigmaMapp
 }  // namespace
 
 SigmaFields::SigmaFields(const SigmaMapping& mapping, const SigmaLogSource& source)
-    : bare_guids_(mapping.bare_guids) {
+    : bare_guids_(mapping.bare_guids), omits_empty_(mapping.omits_empty) {
   std::vector<SigmaLogSource> meant{source};
   for (const SigmaMapping::Entry& entry : mapping.entries) {
     if (source != SigmaLogSource{} && entry.source.is_case_of(source)) meant.push_back(entry.source);
@@ -28,8 +28,10 @@ SigmaFields::SigmaFields(const SigmaMapping& mapping, const SigmaLogSource& sour
     if (std::ranges::none_of(meant, [&](const auto& one) { return entry.source.covers(one); })) continue;
     fields_.push_back(&entry.fields);
     other_names_.push_back(&entry.also);
+    fallbacks_.push_back(&entry.otherwise);
   }
   fields_.push_back(&mapping.fields);
+  fallbacks_.push_back(&mapping.otherwise);
 }
 
 std::vector<SigmaFields::Path> SigmaFields::paths_of(const std::string& name) const {
@@ -65,6 +67,7 @@ ExprPtr SigmaFields::read(const std::string& name) const {
                          ? head
                          : tree::call("valuesAt", {head, tree::text(text.substr(open_from + 1))}));
   }
+  if (const ExprPtr* fallback = find_in_tables(fallbacks_, name)) values.push_back(*fallback);
   return values.size() == 1 ? values.front() : tree::call("coalesce", std::move(values));
 }
 

@@ -16,11 +16,13 @@ class SigmaFields {
   /// The mapping must outlive this.
   SigmaFields(const SigmaMapping& mapping, const SigmaLogSource& source);
 
-  /// The value at the first of the field's paths that has one.
+  /// The value at the first of the field's paths that has one, or else that of its fallback.
   ExprPtr read(const std::string& name) const;
   /// Whether the event has the field, even as null.
   ExprPtr exists(const std::string& name) const;
   bool has_bare_guids() const { return bare_guids_; }
+  /// Whether events leave out a field whose text is empty.
+  bool omits_empty() const { return omits_empty_; }
 
  private:
   struct Path {
@@ -34,7 +36,9 @@ class SigmaFields {
   // Each has the table that overrides the others first.
   std::vector<const SigmaMapping::Table*> fields_;
   std::vector<const SigmaMapping::Table*> other_names_;
+  std::vector<const SigmaMapping::Fallbacks*> fallbacks_;
   bool bare_guids_ = false;
+  bool omits_empty_ = false;
 };
 
 }  // namespace weir

@@ -3,9 +3,12 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "expr/resolve.h"
+#include "rules/load_expression.h"
 #include "rules/load_rule.h"
 #include "rules/loader.h"
 #include "sigma/fault.h"
+#include "sigma/trees.h"
 
 namespace weir {
 namespace {
@@ -42,10 +45,10 @@ class SigmaMappingLoader {
 
  private:
   void read(const YamlNode& root, const std::filesystem::path& folder) {
-    const YamlMap map(
-        root, "a Sigma mapping",
-        {"extends", "time", "correlation_time", "fields", "logsources", "unlabelled", "bare_guids"},
-        diagnostics_);
+    const YamlMap map(root, "a Sigma mapping",
+                      {"extends", "time", "correlation_time", "fields", "otherwise", "logsources",
+                       "unlabelled", "bare_guids", "omits_empty"},
+                      diagnostics_);
     if (const auto base = map.text("extends"))
       load(locate_sigma_mapping(*base, folder), map.position_of("extends"));
     if (const YamlNode* time = map.find("time"))
@@ -55,12 +58,15 @@ class SigmaMappingLoader {
     if (const YamlNode* events = map.find("unlabelled"))
       mapping_.unlabelled = events->is_null() ? std::nullopt : std::optional(*events);
     mapping_.bare_guids = map.boolean("bare_guids").value_or(mapping_.bare_guids);
+    mapping_.omits_empty = map.boolean("omits_empty").value_or(mapping_.omits_empty);
     read_table(map, "fields", mapping_.fields);
+    read_fallbacks(map, mapping_.otherwise);
     for (const YamlNode& item : map.list("logsources")) read_entry(item);
   }
 
   void read_entry(const YamlNode& node) {
-    const YamlMap map(node, "a log source", {"product", "category", "service", "where", "fields", "also"},
+    const YamlMap map(node, "a log source",
+                      {"product", "category", "service", "where", "fields", "also", "otherwise"},
                       diagnostics_);
     SigmaMapping::Entry& entry = mapping_.entries.emplace_back();
     try {
@@ -71,6 +77,22 @@ class SigmaMappingLoader {
     if (const YamlNode* where = map.find("where")) entry.where = *where;
     read_table(map, "fields", entry.fields);
     read_table(map, "also", entry.also);
+    read_fallbacks(map, entry.otherwise);
+  }
+
+  void read_fallbacks(const YamlMap& map, SigmaMapping::Fallbacks& fallbacks) {
+    const auto in_event = [](const NameUse& use) {
+      if (use.name == "this") return tree::read("this", use.path);
+      return select_path(tree::read("this", use.name), use.path);
+    };
+    for (const auto& [field, value] : map.entries("otherwise")) {
+      const ExprPtr parsed = load_expression(value, "a field's value", diagnostics_).parsed;
+      try {
+        if (parsed) fallbacks[std::string(field.text)] = resolve(parsed, in_event);
+      } catch (const ExprError& error) {
+        diagnostics_.error(value.position_in_text(error.offset()), error.what());
+      }
+    }
   }
 
   void read_table(const YamlMap& map, std::string_view key, SigmaMapping::Table& table) {

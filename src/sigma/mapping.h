@@ -34,21 +34,26 @@ struct SigmaLogSource {
 /// Where the log sources and fields of Sigma are in the objects of one format.
 struct SigmaMapping {
   using Table = std::map<std::string, std::vector<std::string>, std::less<>>;
+  /// Expressions on `this`, by field name.
+  using Fallbacks = std::map<std::string, ExprPtr, std::less<>>;
 
   struct Entry {
     SigmaLogSource source;
     std::optional<YamlNode> where;  ///< A selection.
     Table fields;
     Table also;  ///< Other names that a field has in this source.
+    Fallbacks otherwise;
   };
 
   std::string name;
   std::optional<Located<TimeDefinition>> time;
   std::optional<Located<TimeDefinition>> correlation_time;
   Table fields;                        ///< Paths by field name, and under `*` those of any other field.
+  Fallbacks otherwise;                 ///< For a field with no value at its paths.
   std::vector<Entry> entries;          ///< The later overrides the earlier.
   std::optional<YamlNode> unlabelled;  ///< A selection of the events that meet every rule.
   bool bare_guids = false;
+  bool omits_empty = false;
 };
 
 /// Reads a shipped mapping by its name, or a file by its path. `position` is where it was asked

@@ -33,6 +33,28 @@ ExprPtr checked_call(std::string function, ExprPtr subject, ExprPtr argument, co
   return call;
 }
 
+/// In PCRE `$` also matches before a last line feed, and in RE2 it does not.
+std::string with_pcre_ends(std::string_view regex) {
+  const auto after = [&](std::string_view end, std::size_t from) {
+    return std::min(regex.find(end, from), regex.size()) + end.size();
+  };
+  const auto end_of_class = [&] {
+    std::size_t at = regex.starts_with("[^") ? 2 : 1;
+    for (const std::size_t first = at; at < regex.size() && (at == first || regex[at] != ']');)
+      at = regex.substr(at).starts_with("[:") ? after(":]", at) : at + (regex[at] == '\\' ? 2 : 1);
+    return at + 1;
+  };
+  std::string changed;
+  while (!regex.empty()) {
+    std::size_t size = regex.front() == '[' ? end_of_class() : 1;
+    if (regex.front() == '\\') size = regex.starts_with("\\Q") ? after("\\E", 2) : 2;
+    if (regex == "$" || regex.starts_with("$)") || regex.starts_with("$|")) changed += "\\n?";
+    changed += regex.substr(0, size);
+    regex.remove_prefix(std::min(size, regex.size()));
+  }
+  return changed;
+}
+
 /// Compiles one entry of a selection.
 class SigmaEntry {
  public:
@@ -88,8 +110,10 @@ class SigmaEntry {
       if (!is_plain_equality())
         throw SigmaFault(value.position,
                          "null needs a field, with no modifier that changes or places the value");
-      return found.tests.push_back(tree::negation(tree::call("has", {comparable_text(subject_, false)})));
+      return found.tests.push_back(null_test());
     }
+    if (value.text.empty() && is_plain_equality() && scope_.fields.omits_empty())
+      found.tests.push_back(null_test());
     if (key_.kind == SigmaKey::Kind::text) return add_text(value, found);
     if (key_.kind == SigmaKey::Kind::existence) return found.tests.push_back(existence_test(value));
     if (key_.kind == SigmaKey::Kind::field) return found.tests.push_back(field_test(value));
@@ -102,6 +126,8 @@ class SigmaEntry {
       found.tests.push_back(key_.kind == SigmaKey::Kind::regex ? regex_test(text, value)
                                                                : number_test(text, value));
   }
+
+  ExprPtr null_test() const { return tree::negation(tree::call("has", {comparable_text(subject_, false)})); }
 
   /// Null unless YAML reads the value as a number.
   static Value written_number(const YamlNode& value) {
@@ -153,7 +179,9 @@ class SigmaEntry {
     if (key_.open_start != key_.open_end)
       regex = key_.open_end ? fmt::format("^(?:{})", regex) : fmt::format("(?:{})$", regex);
     if (!key_.regex_flags.empty()) regex = fmt::format("(?{}){}", key_.regex_flags, regex);
-    return checked_call("matches", comparable_text(subject_, true), tree::text(regex), value);
+    const ExprPtr subject = comparable_text(subject_, true);
+    checked_call("matches", subject, tree::text(regex), value);  // A fault must quote what was written.
+    return tree::call("matches", {subject, tree::text(with_pcre_ends(regex))});
   }
 
   ExprPtr number_test(const std::string& text, const YamlNode& value) const {

@@ -102,16 +102,15 @@ Variants with_placeholders(const SigmaKey& key, const YamlNode& value, std::span
   return product(variants, {read(plain)}, value);
 }
 
-/// Marks the dashes that start a flag: the first in `-no-logo`, and not the second.
+/// Marks the dashes that do not carry on a word: the first in `-no-logo`, and not the second.
 SigmaPattern mark_dashes(std::string_view pattern) {
   const auto is_word = [](char byte) {
     return absl::ascii_isalnum(static_cast<unsigned char>(byte)) || byte == '_';
   };
   SigmaPattern marked;
   while (!pattern.empty()) {
-    const auto* const dash = std::ranges::find_if(kWindowsDashes, [&](std::string_view one) {
-      return pattern.starts_with(one) && pattern.size() > one.size() && is_word(pattern[one.size()]);
-    });
+    const auto* const dash =
+        std::ranges::find_if(kWindowsDashes, [&](std::string_view one) { return pattern.starts_with(one); });
     const bool starts_flag = dash != kWindowsDashes.end() && (marked.empty() || !is_word(marked.back()));
     marked += starts_flag ? kAnyDash : pattern.front();
     pattern.remove_prefix(starts_flag ? dash->size() : 1);

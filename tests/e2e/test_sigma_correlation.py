@@ -5,6 +5,7 @@ import random
 
 import pytest
 from replaying import records, write
+from running_daemon import lines
 from sigma_files import documents, evtx, refusal, rule, run, stamp, titles
 
 # Rule `a` matches an event whose `Kind` has an a in it, and so on.
@@ -210,6 +211,34 @@ def test_the_flat_mapping_takes_its_time_from_the_rules_or_from_timestamp(weir):
 def test_a_correlation_that_cannot_run_is_named_with_the_reason(weir, document, reason):
     message = refusal(weir, document, *BASES)
     assert "the Sigma rule 'C' cannot run" in message and reason in message
+
+
+@pytest.mark.parametrize(
+    ("kind", "condition", "never"),
+    [
+        ("event_count", {"eq": 0}, True),
+        ("event_count", {"lt": 1}, True),
+        ("event_count", {"gt": 2, "lt": 3}, True),
+        ("event_count", {"lte": 1}, False),
+        ("temporal", {"gte": 3}, True),
+        ("temporal_ordered", {"gt": 1}, False),
+        ("value_sum", {"field": "Value", "eq": 0}, False),
+    ],
+)
+def test_a_condition_that_no_count_meets_gets_a_warning(weir, kind, condition, never):
+    result = weir("check", write(weir, "r.yml", documents(correlation(kind, "ab", condition), *BASES)))
+    assert (result.returncode, "'C' never fires" in result.stderr) == (0, never)
+
+
+def test_a_correlation_goes_on_through_a_reload_that_adds_a_filter(start):
+    daemon = start(documents(COUNT | {"generate": True}, *BASES[:2]))
+    daemon.send(lines(*events_of("a:0 a:1 a:2:bob a:3:bob")))
+    daemon.wait_for_records(4)
+    no_bob = {"title": "F", "filter": {"rules": ["a"], "s": {"User": "bob"}, "condition": "not s"}}
+    daemon.reload(documents(rule("new", {"Kind": "c"}), COUNT | {"generate": True}, *BASES[:2], no_bob))
+    daemon.send(lines(*events_of("a:4:bob a:5 c:6")))
+    daemon.wait_for_records(7)
+    assert titles(daemon.stop())[4:] == ["a", "C", "new"]
 
 
 UNANSWERED = """

@@ -71,7 +71,7 @@ def test_evtx_reads_the_forms_that_windows_has(weir):
             "classic", {"EventID": 7, "Provider_Name": "some-provider", "Data": "two"}, service("application")
         ),
         rule("cleared", {"Channel": "Security", "SubjectUserName": "ann"}, service("system")),
-        rule("spaces", {"NewValue": "x"}, service("windefend")),
+        rule("spaces", {"NewValue": "x", "SeverityName": "high"}, service("windefend")),
         rule("guid", {"SubcategoryGuid": f"{{{guid}}}"}, service("security")),
     ]
     events = [
@@ -83,7 +83,9 @@ def test_evtx_reads_the_forms_that_windows_has(weir):
             104,
             "UserData",
         ),
-        evtx({"New Value": "x"}, 2, "Microsoft-Windows-Windows Defender/Operational"),
+        evtx(
+            {"New Value": "x", "Severity Name": "High"}, 2, "Microsoft-Windows-Windows Defender/Operational"
+        ),
         evtx({"SubcategoryGuid": guid}, 3, "Security"),
     ]
     assert titles(run(weir, rules, events)) == ["classic", "cleared", "spaces", "guid"]
@@ -227,6 +229,7 @@ def test_a_checkout_loads_and_says_what_is_left_out(weir):
         ("title: T\naction: global\ndetection: {}\n", "Sigma 1"),
         ("title: T\nlogsource: windows\ndetection: {}\n", "`logsource` must be a map"),
         ("title: T\ndetection: {s: {a: 1}}\n", "needs `condition`"),
+        ("title: T\nfilter: {rules: [], s: {a: 1}, condition: s}\n", "names no rule"),
         ("title: T\nfilter: {rules: [whoami], condition: s}\n", "no selection `s`"),
     ],
 )
@@ -252,6 +255,7 @@ def test_the_rules_of_sigmahq_load_and_match_their_regression_events(weir):
     tests = [json.loads(line) for line in (SIGMAHQ / "regression/index.jsonl").read_text().splitlines()]
     result = weir("replay", SIGMAHQ / "rules", *(SIGMAHQ / test["events"] for test in tests))
     assert (result.returncode, len(tests)) == (0, 122)
+    assert "no object had" not in result.stderr
     assert re.search(r"Of 3,131 rules, \d+ fired and 0 had errors", result.stderr)
     found = records(result)
     for test in tests:

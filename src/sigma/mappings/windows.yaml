@@ -54,11 +54,16 @@ logsources:
     service: windefend
     where: {Channel: &defender Microsoft-Windows-Windows Defender/Operational}
     also:
+      ActionName: Action Name
+      CategoryName: Category Name
+      DetectionUser: Detection User
       Feature_Name: Feature Name
       NewValue: New Value
       OldValue: Old Value
       ProcessName: Process Name
+      SeverityName: Severity Name
       SourceName: Source Name
+      ThreatID: Threat ID
       ThreatName: Threat Name
   - category: antivirus
     where: {Channel: *defender, EventID: [1006, 1007, 1008, 1009, 1010, 1011, 1012, 1017, 1018, 1019, 1115, 1116]}
