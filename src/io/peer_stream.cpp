@@ -24,6 +24,7 @@ PeerStream::PeerStream(Socket socket, const Address& peer, std::function<void()>
 }
 
 PeerStream::~PeerStream() {
+  end_rest();
   if (tls_) end_output();
   on_close_();
 }
@@ -67,7 +68,26 @@ void PeerStream::handshake(TlsServer& server, Time deadline, Done done) {
                                begin(Operation::transferring, deadline, std::move(done)));
 }
 
+void PeerStream::rest() {
+  if (socket_.is_open()) resting_descriptor_ = socket_.release();
+}
+
+void PeerStream::end_rest() {
+  if (resting_descriptor_ < 0) return;
+  const int descriptor = std::exchange(resting_descriptor_, -1);
+  // The family matters only for opening a socket.
+  ErrorCode error;
+  socket_.assign(asio::ip::tcp::v4(), descriptor, error);
+  if (error) {
+    ::close(descriptor);
+  } else {
+    socket_.non_blocking(true, error);
+  }
+  if (error) stop_ = error;
+}
+
 std::size_t PeerStream::read_now(std::span<char> buffer, ErrorCode& error) {
+  end_rest();
   const asio::mutable_buffer room(buffer.data(), buffer.size());
   if (stop_ == asio::error::would_block) stop_.clear();
   std::size_t size = 0;
@@ -106,7 +126,8 @@ void PeerStream::end_output() {
   ::shutdown(socket_.native_handle(), SHUT_WR);
 }
 
-std::size_t PeerStream::unread_bytes() const {
+std::size_t PeerStream::unread_bytes() {
+  end_rest();
   ErrorCode ignored;
   return socket_.available(ignored);
 }

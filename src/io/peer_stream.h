@@ -33,6 +33,8 @@ class PeerStream : public std::enable_shared_from_this<PeerStream> {
   void handshake(TlsServer& server, Time deadline, Done done);
   /// Takes what has arrived. If that is nothing, the error is `would_block`, `eof` or a failure.
   std::size_t read_now(std::span<char> buffer, ErrorCode& error);
+  /// For a pause that ends in `read_now`. Asio would otherwise wake its thread for each packet that arrives.
+  void rest();
   /// Calls `done` when `read_now` is worth trying.
   void await_input(Time deadline, Done done);
   /// `bytes` must last until `done`.
@@ -43,7 +45,7 @@ class PeerStream : public std::enable_shared_from_this<PeerStream> {
   /// Brings the deadline of the present operation forward.
   void hurry(Time deadline);
   /// How many bytes the kernel holds.
-  std::size_t unread_bytes() const;
+  std::size_t unread_bytes();
 
  private:
   struct Tls;
@@ -51,8 +53,10 @@ class PeerStream : public std::enable_shared_from_this<PeerStream> {
 
   auto begin(Operation operation, Time deadline, Done done);
   void watch(Time deadline);
+  void end_rest();
 
   Socket socket_;
+  int resting_descriptor_ = -1;  ///< Taken out of `socket_`.
   Address peer_;
   std::function<void()> on_close_;
   std::unique_ptr<Tls> tls_;

@@ -92,7 +92,7 @@ class TcpSource final : public Source {
     if (found == connections_.end()) return;
     Connection& connection = found->second;
     // Before the read, or a thousand connections could each add one past the limit.
-    if (!connection.sender->has_room([this, id] { read_soon(id); })) return;
+    if (!connection.sender->has_room([this, id] { read_soon(id); })) return connection.stream->rest();
 
     ErrorCode error;
     const std::size_t size = connection.stream->read_now(buffer_, error);
