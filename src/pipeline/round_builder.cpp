@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "core/search_near.h"
+
 namespace weir {
 
 std::uint32_t Run::end_before(Time time) const {
-  const auto first = chunk->arrivals.begin();
-  return static_cast<std::uint32_t>(
-      std::ranges::lower_bound(first + begin, first + end, time, {}, &Arrival::time) - first);
+  // Among many senders, only the first few.
+  const auto objects = std::span<const Arrival>(chunk->arrivals).subspan(begin, end - begin);
+  return begin + static_cast<std::uint32_t>(partition_point_near(
+                     objects, 0, [&](const Arrival& arrival) { return arrival.time < time; }));
 }
 
 Round& RoundBuilder::current() {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "compiler/network.h"
+#include "core/search_near.h"
 #include "rete/alpha_network.h"
 #include "rete/index.h"
 #include "rete/keys.h"
@@ -43,8 +44,12 @@ struct Lane {
   /// Those of the objects from `begin` up to `end`.
   std::span<const Item> of_objects(std::uint32_t begin, std::uint32_t end) const {
     if (items.empty() || (begin <= items.front().object && items.back().object < end)) return items;
-    const auto first = std::ranges::lower_bound(items, begin, {}, &Item::object);
-    return {first, std::find_if(first, items.end(), [&](const Item& item) { return item.object >= end; })};
+    const std::size_t guess = std::min(items.size() * begin / (items.back().object + 1), items.size());
+    const Item* const first = items.data() + partition_point_near<Item>(items, guess, [&](const Item& item) {
+                                return item.object < begin;
+                              });
+    return {first, std::find_if(first, items.data() + items.size(),
+                                [&](const Item& item) { return item.object >= end; })};
   }
 };
 

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "core/equality.h"
 #include "core/exact_sum.h"
 #include "core/field.h"
 #include "core/json.h"
+#include "core/search_near.h"
 #include "core/suggest.h"
 #include "core/time_text.h"
 #include "expr/literal_set.h"
@@ -282,6 +284,18 @@ TEST_F(Core, LiteralSetsAgreeWithTryingEachLiteral) {
       ASSERT_EQ(parts.matches(text), std::ranges::any_of(words, [&](const auto& word) {
                   return text.find(word) != std::string::npos;
                 }));
+    }
+  }
+}
+
+TEST(SearchNear, FindsThePointFromAnyGuess) {
+  for (std::size_t size = 0; size < 20; ++size) {
+    std::vector<std::size_t> places(size);
+    std::iota(places.begin(), places.end(), 0);
+    for (std::size_t point = 0; point <= size; ++point) {
+      const auto precedes = [&](std::size_t place) { return place < point; };
+      for (std::size_t guess = 0; guess <= size; ++guess)
+        ASSERT_EQ(partition_point_near<std::size_t>(places, guess, precedes), point) << size << ' ' << guess;
     }
   }
 }
