@@ -120,13 +120,12 @@ class Context:
     def race(self, contenders: Mapping[str, Callable[[], Run]], seconds: float = 7) -> dict[str, Run]:
         """Runs the contenders in turn, so that noise hits all alike, and keeps the best of each.
 
-        Unless the number of rounds was given, none begins after `seconds`.
+        Unless the number of rounds was given, none begins once the runs have taken `seconds`.
         """
         rounds: list[dict[str, Run]] = []
-        deadline = time.monotonic() + seconds
         while len(rounds) < (self.repeats or MOST_ROUNDS):
             rounds.append({name: run() for name, run in contenders.items()})
-            if not self.repeats and time.monotonic() > deadline:
+            if not self.repeats and sum(run.seconds for runs in rounds for run in runs.values()) > seconds:
                 break
         return {
             name: Run(
