@@ -51,8 +51,9 @@ Value cast_to_integer(Arguments arguments, Context& context) {
   if (is_nanoseconds(arguments[0])) return Value::of_integer(arguments[0].integer() / kSecond);
   const Value number = cast_to_number(arguments[0]);
   if (number.is_null()) return not_a_number(context);
-  return number.kind() == Kind::real ? in_range(to_whole(Value::of_real(std::trunc(number.real()))), context)
-                                     : number;
+  if (number.kind() != Kind::real) return number;
+  if (std::abs(number.real()) < 0x1p63) return Value::of_integer(static_cast<std::int64_t>(number.real()));
+  return in_range(to_whole(number), context);
 }
 
 Value cast_to_real(Arguments arguments, Context& context) {

@@ -16,14 +16,18 @@ class SmallPercentile final : public Accumulator {
     if (!trees_ && (sorted_.size() == kMostMembers || !fits(number))) hand_over();
     if (trees_) return trees_->add(order, number);
     const Entry entry{to_real(number), order, number.kind() == Value::Kind::real};
-    sorted_.insert(place_of(entry), entry);
+    // Equal numbers rank oldest first.
+    sorted_.insert(place_of(entry.number, std::less_equal()), entry);
     return true;
   }
 
   void remove(std::uint64_t order, const Value& value) override {
     if (trees_) return trees_->remove(order, value);
-    if (const Value number = to_number(value); !number.is_null())
-      sorted_.erase(place_of({to_real(number), order}));
+    const Value number = to_number(value);
+    if (number.is_null()) return;
+    auto entry = place_of(to_real(number), std::less());
+    while (entry->order != order) ++entry;
+    sorted_.erase(entry);
   }
 
   void prepare_for(const Value& /*value*/) const override {
@@ -61,15 +65,13 @@ class SmallPercentile final : public Accumulator {
     return number.kind() == Value::Kind::real || std::abs(to_real(number)) < 0x1p53;
   }
 
-  /// Equal numbers rank oldest first.
-  std::vector<Entry>::iterator place_of(const Entry& entry) {
-    const auto precedes = [&](const Entry& other) {
-      return (other.number < entry.number) | ((other.number == entry.number) & (other.order < entry.order));
-    };
-    // Without a branch, which would be guessed wrong at every other step.
+  /// The first entry for whose number `precedes` does not hold. It has no branch to be guessed wrong.
+  template <class Precedes>
+  std::vector<Entry>::iterator place_of(double number, Precedes precedes) {
     std::ptrdiff_t first = 0;
     for (std::ptrdiff_t left = std::ssize(sorted_); left > 0; left /= 2)
-      first += (left - left / 2) & -static_cast<std::ptrdiff_t>(precedes(sorted_[first + left / 2]));
+      first += (left - left / 2) &
+               -static_cast<std::ptrdiff_t>(precedes(sorted_[first + left / 2].number, number));
     return sorted_.begin() + first;
   }
 
