@@ -95,4 +95,6 @@ def generated(context: Context, stream: str, rules: str = "", events: int = 0) -
         stamp.touch()
     workload = Workload(context, folder, rules or stream, events)
     workload.describe()
+    # Or the first contender, which is the floor, might have to read it from the disk.
+    context.run(["wc", "-l", workload.input])
     return workload
