@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <iostream>
 
 #include "cli/commands.h"
@@ -58,6 +59,7 @@ ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
 }  // namespace
 
 ExitStatus run_command(const RunOptions& options) {
+  std::signal(SIGHUP, SIG_IGN);  // A reload that comes while the rules first load must not end the process.
   LogFormat format = LogFormat::text;
   try {
     return load_and_run(options, format);

@@ -44,6 +44,7 @@ RecoveredSinks recover_sinks(const Config& config, const StateFolder* folder, co
   std::map<std::string, SinkHistory> histories;
   if (store != nullptr) histories = read_histories(*store);
   std::vector<std::string> names;
+  names.reserve(config.sinks.size());
   for (const SinkConfig& sink : config.sinks) names.push_back(histories.try_emplace(sink.name).first->first);
 
   RecoveredSinks sinks;

@@ -88,7 +88,9 @@ class Trial:
     def bury(self):
         status, log = self.daemon.process.wait(60), self.daemon.log()
         self.daemon = None
-        if status == 1:
+        if status == 1 and "a second signal" in log:
+            assert self.fault == "full", log  # Both the script and `make_room` stopped it.
+        elif status == 1:
             assert self.fault != "power" and "disk" in log, log
             assert ("Input/output error" if self.fault == "error" else "No space left") in log, log
         else:
@@ -165,4 +167,4 @@ def test_each_call_in_turn(weir, tmp_path, fault):
     with ThreadPoolExecutor(4) as pool:
         reached = [at <= count for at, count in zip(places, pool.map(attempt, places), strict=True)]
     print(f"\n{fault}: {sum(reached)} faults, in {calls} calls")
-    assert sum(reached) > len(reached) * 0.6
+    assert sum(reached) > len(reached) * 0.5

@@ -1,12 +1,14 @@
 """Other rules and tables take over at one point in the input, or nothing changes."""
 
+import contextlib
 import json
+import os
 import signal
 import threading
 
 import pytest
 from receivers import in_background
-from running_daemon import ECHO_RULES, lines, numbered, numbers_of
+from running_daemon import ECHO_RULES, RunningDaemon, lines, numbered, numbers_of
 
 HTTP = {"type": "http", "listen": 0}
 RULES = """
@@ -219,3 +221,14 @@ def test_a_table_that_outgrows_the_memory_fails_the_reload(start, tmp_path):
     table.write_text("name,owner\na,ann\n")
     daemon.reload()
     assert owners(daemon, "h1") == {"a": "ann"}
+
+
+def test_a_signal_while_the_rules_first_load_does_not_end_the_daemon(weir, tmp_path):
+    os.mkfifo(tmp_path / "weir.yaml")
+    (tmp_path / "rules.yaml").write_text(ECHO_RULES)
+    with contextlib.closing(RunningDaemon(weir, ["weir.yaml"])) as daemon:
+        with open(tmp_path / "weir.yaml", "w") as config:  # It opens once the daemon reads it.
+            daemon.process.send_signal(signal.SIGHUP)
+            json.dump({"rules": ["rules.yaml"], "sources": {"http": HTTP}}, config)
+        daemon.wait_for_log("ready (")
+        daemon.stop()
