@@ -86,6 +86,7 @@ void Supervisor::schedule_chores() {
 
 void Supervisor::sample_all(const SampleWriter& writer) {
   std::vector<std::string> sources;
+  sources.reserve(config_.sources.size());
   for (const SourceConfig& source : config_.sources) sources.push_back(source.name);
   sample_engine(statistics(), sources, wall_time(), writer);
   writer.gauge("weir_memory_limit_bytes", config_.engine.memory_bytes, "What the rules may hold.");
