@@ -1,7 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "core/wide_vectors.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -21,6 +27,38 @@ inline std::uint32_t byte_mask(const char* bytes, char wanted) {
   for (std::size_t i = 0; i < kMaskedBytes; ++i) mask |= (bytes[i] == wanted ? 1U : 0U) << i;
   return mask;
 #endif
+}
+
+/// As `text.find(part)`, but never quadratic, and it does not stop at each of the part's first bytes.
+inline std::size_t find_text(std::string_view text, std::string_view part) {
+  constexpr std::size_t kLongestCompared = 32;
+  if (part.size() > text.size()) return std::string_view::npos;
+  if (part.empty()) return 0;
+  if (part.size() > kLongestCompared) {
+    const auto* const found =
+        static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
+    return found == nullptr ? std::string_view::npos : found - text.data();
+  }
+  if (has_wide_vectors) return find_text_wide(text, part);
+  if (text.size() < kMaskedBytes + part.size()) return text.find(part);
+  const std::size_t last = part.size() - 1;
+  const auto likely_from = [&](std::size_t start) {
+    return byte_mask(&text[start], part[0]) & byte_mask(&text[start + last], part[last]);
+  };
+  const std::size_t final_start = text.size() - last - kMaskedBytes;
+  for (std::size_t start = 0;; start += kMaskedBytes) {
+    while (start < final_start && likely_from(start) == 0) start += kMaskedBytes;
+    start = std::min(start, final_start);
+    for (std::uint32_t mask = likely_from(start); mask != 0; mask &= mask - 1) {
+      const std::size_t place = start + std::countr_zero(mask);
+      if (std::memcmp(&text[place], part.data(), last) == 0) return place;
+    }
+    if (start == final_start) return std::string_view::npos;
+  }
+}
+
+inline bool has_text(std::string_view text, std::string_view part) {
+  return find_text(text, part) != std::string_view::npos;
 }
 
 }  // namespace weir

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/wide_vectors.h"
+
 namespace weir {
 namespace {
 
@@ -37,6 +39,45 @@ std::uint64_t flip_letters(std::uint64_t word, std::uint64_t first_letter) {
   const std::uint64_t from_first = word + (0x80 - first_letter) * kEachByte;
   const std::uint64_t past_last = from_first - 26 * kEachByte;
   return word ^ (from_first & ~past_last & kHighBits) >> 2;
+}
+
+utf8proc_int32_t fold_character(utf8proc_int32_t code) { return utf8proc_tolower(utf8proc_toupper(code)); }
+
+/// As `fold_ascii_letters_wide`.
+std::string_view fold_ascii_letters(std::string_view text, char* out) {
+  std::size_t first = text.size();
+  std::size_t end = text.size();
+  for (std::size_t at = 0; at < text.size(); at += 8) {
+    const std::uint64_t word = word_at(text, at);
+    const std::uint64_t others = word & kHighBits;
+    const std::uint64_t low_bits = word ^ others;
+    const std::uint64_t folded = word ^ ((flip_letters(low_bits, 'A') ^ low_bits) & ~(others >> 2));
+    std::memcpy(out + at, &folded, sizeof folded);
+    if (others != 0) [[unlikely]] {
+      first = std::min(first, at);
+      end = at + 8;
+    }
+  }
+  return text.substr(first, end - first);
+}
+
+/// Folds the characters beyond ASCII in a copy of the text. Fails if one changes its size.
+bool fold_beyond_ascii(std::string_view text, char* out) {
+  for (std::size_t at = 0; at < text.size();) {
+    const std::uint64_t others = word_at(text, at) & kHighBits;
+    at += std::countr_zero(others) / 8;
+    if (others == 0) continue;
+    const Character character = first_character(text.substr(at));
+    if (character.valid) {
+      std::array<char, 4> folded{};
+      if (encode(fold_character(static_cast<utf8proc_int32_t>(character.code)), folded.data()) !=
+          character.bytes)
+        return false;
+      for (std::size_t i = 0; i < character.bytes; ++i) out[at + i] = folded[i];
+    }
+    at += character.bytes;
+  }
+  return true;
 }
 
 std::string_view change_ascii_case(std::string_view text, std::uint64_t first_letter, Arena& arena) {
@@ -108,27 +149,14 @@ std::string_view to_upper(std::string_view text, Arena& arena) {
 }
 
 std::string_view fold_case(std::string_view text, Arena& arena) {
-  if (is_ascii(text)) return change_ascii_case(text, 'A', arena);
-  // Most such text is ASCII but for a sign or two.
-  char* const start = arena.allocate<char>(text.size() + text.size() / 2 + 8);
-  char* out = start;
-  while (!text.empty()) {
-    const std::uint64_t word = word_at(text, 0);
-    const std::size_t ascii = std::min<std::size_t>(std::countr_zero(word & kHighBits) / 8, text.size());
-    const std::uint64_t lowered = flip_letters(word & ~kHighBits, 'A');
-    std::memcpy(out, &lowered, 8);
-    out += ascii;
-    text.remove_prefix(ascii);
-    if (ascii != 0) continue;
-    const Character character = first_character(text);
-    if (character.valid) {
-      out += encode(utf8proc_tolower(utf8proc_toupper(static_cast<utf8proc_int32_t>(character.code))), out);
-    } else {
-      *out++ = text[0];
-    }
-    text.remove_prefix(character.bytes);
-  }
-  return {start, out};
+  constexpr std::size_t kSlack = 64;
+  char* const out = arena.allocate<char>(text.size() + kSlack);
+  const std::string_view rest =
+      has_wide_vectors ? fold_ascii_letters_wide(text, out) : fold_ascii_letters(text, out);
+  if (rest.empty() || fold_beyond_ascii(rest, out + (rest.data() - text.data()))) return {out, text.size()};
+  const std::string_view resized = change_case(text, fold_character, arena);
+  if (resized.size() >= kSlack) return resized;
+  return {out, resized.copy(out, resized.size())};
 }
 
 std::string_view trim_space(std::string_view text) {

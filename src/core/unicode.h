@@ -29,6 +29,7 @@ std::size_t skip_characters(std::string_view text, std::size_t count);
 std::string_view to_lower(std::string_view text, Arena& arena);
 std::string_view to_upper(std::string_view text, Arena& arena);
 /// Lower case, in which letters with one upper case are one letter, such as the two small sigmas.
+/// 16 bytes may be read from its start.
 std::string_view fold_case(std::string_view text, Arena& arena);
 
 /// Without the Unicode white space at either end.

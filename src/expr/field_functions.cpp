@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/byte_mask.h"
 #include "core/json.h"
 #include "core/number.h"
 #include "core/time_text.h"
@@ -39,8 +40,31 @@ Value convert_each(const Value& value, Arena& arena, const Convert& convert) {
   return list_in_arena(found, arena);
 }
 
+/// Valid JSON with its \u escapes written out, so that only a backslash and one more byte can hide a
+/// character.
+std::string_view with_unicode_written_out(std::string_view json, Arena& arena) {
+  constexpr std::size_t kEscapeBytes = 6;
+  if (!has_text(json, "\\u")) return json;
+  char* const start = arena.allocate<char>(json.size());
+  char* out = start;
+  for (auto escape = json.find('\\'); escape != std::string_view::npos; escape = json.find('\\')) {
+    std::size_t end = escape;
+    while (json.substr(end).starts_with("\\u")) end += kEscapeBytes;
+    const std::size_t kept = end == escape ? escape + 2 : escape;
+    out += json.copy(out, kept);
+    if (end != escape) {
+      const std::string quoted = '"' + std::string(json.substr(escape, end - escape)) + '"';
+      const Value characters = parse_json(quoted, arena).value();
+      out += characters.text().copy(out, end - escape);
+    }
+    json.remove_prefix(std::max(kept, end));
+  }
+  return {start, out + json.copy(out, json.size())};
+}
+
 Value spelling_of(const Value& value, Arena& arena) {
-  return value.kind() == Value::Kind::json ? Value::of_text(value.text()) : to_text(value, arena);
+  return value.kind() == Value::Kind::json ? Value::of_text(with_unicode_written_out(value.text(), arena))
+                                           : to_text(value, arena);
 }
 
 Value as_text(Arguments arguments, Context& context) {
@@ -51,8 +75,9 @@ Value as_text(Arguments arguments, Context& context) {
 Value caseless(Arguments arguments, Context& context) {
   Arena& arena = *context.arena;
   return convert_each(arguments[0], arena, [&](const Value& value) {
-    const Value text = value.is_text() ? value : spelling_of(value, arena);
-    return Value::of_text(fold_case(text.text(), arena));
+    if (value.is_text()) return Value::of_padded_text(fold_case(value.text(), arena));
+    const Value text = spelling_of(value, arena);
+    return Value::of_padded_text(fold_case(text.text(), arena));
   });
 }
 
@@ -119,8 +144,8 @@ bool surely_lacks(std::string_view json, std::string_view path) {
   const auto is_plain = [](unsigned char byte) {
     return byte >= ' ' && byte != '"' && byte != '\\' && byte != '/';
   };
-  return !key.empty() && key != "*" && std::ranges::all_of(key, is_plain) &&
-         find_text(json, key) == std::string_view::npos && find_text(json, "\\u") == std::string_view::npos;
+  return !key.empty() && key != "*" && std::ranges::all_of(key, is_plain) && !has_text(json, key) &&
+         !has_text(json, "\\u");
 }
 
 Value values_at(Arguments arguments, Context& context) {

@@ -70,8 +70,7 @@ std::size_t SubstringSet::filter_bit(std::uint64_t window) const {
 
 bool SubstringSet::matches(std::string_view text) const {
   if (filter_.empty())
-    return std::ranges::any_of(
-        few_, [&](std::string_view part) { return find_text(text, part) != std::string_view::npos; });
+    return std::ranges::any_of(few_, [&](std::string_view part) { return has_text(text, part); });
   std::uint64_t window = 0;
   for (std::size_t end = 1; end <= text.size(); ++end) {
     window = slide(window, text[end - 1]);

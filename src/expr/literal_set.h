@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cstring>
 #include <string_view>
 #include <vector>
 
+#include "core/byte_mask.h"
 #include "core/value.h"
 
 // The second arguments of `startsWith`, `endsWith` and `contains`. Each is built from one text or a list of
@@ -15,15 +15,6 @@ using Literals = std::vector<std::string_view>;
 
 /// Throws std::invalid_argument if one is not text.
 Literals literals_of(const Value& patterns);
-
-/// As `text.find(part)`, but never quadratic.
-inline std::size_t find_text(std::string_view text, std::string_view part) {
-  if (part.empty()) return 0;
-  if (part.size() > text.size()) return std::string_view::npos;
-  const auto* const found =
-      static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
-  return found == nullptr ? std::string_view::npos : found - text.data();
-}
 
 /// Texts that may stand at the start of another, or at its end.
 template <bool kAtEnd>

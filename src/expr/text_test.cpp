@@ -13,7 +13,7 @@ namespace {
 using SingleTest = std::optional<bool> (*)(std::string_view text, std::string_view pattern, Arena& arena);
 
 std::optional<bool> has_part(std::string_view text, std::string_view part, Arena& /*arena*/) {
-  return find_text(text, part) != std::string_view::npos;
+  return has_text(text, part);
 }
 
 template <class Set>

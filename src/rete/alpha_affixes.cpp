@@ -9,11 +9,7 @@ AffixTrie::AffixTrie(Side side, std::vector<Entry> entries) : side_(side) {
     for (Entry& entry : entries) std::ranges::reverse(entry.text);
   }
   std::ranges::sort(entries, {}, &Entry::text);
-  if (entries.empty()) {
-    nodes_.emplace_back();
-  } else {
-    add_node(entries, 0);
-  }
+  add_node(entries, 0);
 }
 
 std::uint32_t AffixTrie::add_node(std::span<const Entry> sorted, std::size_t depth) {
@@ -21,30 +17,29 @@ std::uint32_t AffixTrie::add_node(std::span<const Entry> sorted, std::size_t dep
   const std::string_view first = std::string_view(sorted.front().text).substr(depth);
   const std::string_view last = std::string_view(sorted.back().text).substr(depth);
   const std::string_view label(first.begin(), std::ranges::mismatch(first, last).in1);
-  Node node{size_of(labels_), size_of(label), size_of(targets_), 0, size_of(children_)};
-  labels_ += label;
   depth += label.size();
-  for (; !sorted.empty() && sorted.front().text.size() == depth; sorted = sorted.subspan(1)) {
-    targets_.push_back(sorted.front().target);
-    ++node.target_count;
-  }
+  const auto ends_here = [depth](const Entry& entry) { return entry.text.size() == depth; };
+  const std::span ending(sorted.begin(), std::ranges::find_if_not(sorted, ends_here));
+  sorted = sorted.subspan(ending.size());
 
   const auto next_byte = [depth](const Entry& entry) { return static_cast<std::uint8_t>(entry.text[depth]); };
-  if (!sorted.empty()) {
-    node.lowest = next_byte(sorted.front());
-    node.child_count = static_cast<std::uint16_t>(next_byte(sorted.back()) - node.lowest + 1);
-    children_.resize(children_.size() + node.child_count);
-  }
-  const std::uint32_t index = size_of(nodes_);
-  nodes_.push_back(node);
+  const std::uint32_t lowest = sorted.empty() ? 0 : next_byte(sorted.front());
+  const std::uint32_t child_count = sorted.empty() ? 0 : next_byte(sorted.back()) - lowest + 1;
+  const std::uint32_t start = size_of(words_);
+  words_.insert(words_.end(), {size_of(label), size_of(ending), lowest, child_count});
+  words_.resize(words_.size() + child_count);
+  for (const Entry& entry : ending) words_.push_back(entry.target);
+  const std::size_t label_start = words_.size();
+  words_.resize(label_start + (label.size() + 3) / 4);
+  label.copy(reinterpret_cast<char*>(words_.data() + label_start), label.size());
   while (!sorted.empty()) {
     const std::uint8_t byte = next_byte(sorted.front());
     const auto others = std::ranges::upper_bound(sorted, byte, {}, next_byte);
     const std::uint32_t child = add_node({sorted.begin(), others}, depth + 1);
-    children_[node.children + byte - node.lowest] = child;
+    words_[start + kChildren + byte - lowest] = child;
     sorted = {others, sorted.end()};
   }
-  return index;
+  return start;
 }
 
 }  // namespace weir

@@ -17,6 +17,7 @@ class AffixTrie {
     std::uint32_t target = 0;
   };
 
+  /// There is at least one entry.
   AffixTrie(Side side, std::vector<Entry> entries);
 
   /// Calls `visit` with the target of each entry that the text has.
@@ -30,40 +31,33 @@ class AffixTrie {
   }
 
  private:
-  struct Node {
-    std::uint32_t label = 0;
-    std::uint32_t label_size = 0;
-    std::uint32_t targets = 0;
-    std::uint32_t target_count = 0;
-    /// One place in `children_` for each next byte from `lowest` on, which is 0 if there is no child.
-    std::uint32_t children = 0;
-    std::uint16_t child_count = 0;
-    std::uint8_t lowest = 0;
-  };
+  /// A node is one run of words, so that a step seldom loads a second cache line. It starts with these. Then
+  /// come a child, or 0, for each next byte from the lowest on; the targets; and the bytes of the label.
+  enum Word : std::uint8_t { kLabelSize, kTargetCount, kLowestByte, kChildCount, kChildren };
 
   template <class Iterator, class Visit>
   void descend(Iterator next, const Iterator& end, const Visit& visit) const {
-    for (std::uint32_t index = 0;;) {
-      const Node& node = nodes_[index];
-      if (end - next < node.label_size) return;
-      for (std::uint32_t i = 0; i < node.label_size; ++i) {
-        if (*next++ != labels_[node.label + i]) return;
+    for (std::uint32_t start = 0;;) {
+      const std::uint32_t* const node = &words_[start];
+      const std::span targets(node + kChildren + node[kChildCount], node[kTargetCount]);
+      const std::string_view label(reinterpret_cast<const char*>(targets.data() + targets.size()),
+                                   node[kLabelSize]);
+      if (end - next < std::ssize(label)) return;
+      for (const char byte : label) {
+        if (*next++ != byte) return;
       }
-      for (std::uint32_t i = 0; i < node.target_count; ++i) visit(targets_[node.targets + i]);
+      for (const std::uint32_t target : targets) visit(target);
       if (next == end) return;
-      const auto place = static_cast<std::uint8_t>(*next++ - node.lowest);
-      index = place < node.child_count ? children_[node.children + place] : 0;
-      if (index == 0) return;
+      const auto place = static_cast<std::uint8_t>(*next++ - node[kLowestByte]);
+      start = place < node[kChildCount] ? node[kChildren + place] : 0;
+      if (start == 0) return;
     }
   }
 
   std::uint32_t add_node(std::span<const Entry> sorted, std::size_t depth);
 
   Side side_;
-  std::vector<Node> nodes_;
-  std::string labels_;
-  std::vector<std::uint32_t> targets_;
-  std::vector<std::uint32_t> children_;
+  std::vector<std::uint32_t> words_;
 };
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <tuple>
 
 #include "rete/alpha_index.h"
 
@@ -10,10 +11,12 @@ namespace weir {
 namespace {
 
 using Kind = AlphaTest::Kind;
+using Worth = AlphaEstimate::Worth;
 
 /// A longer list stays in its one shared set, rather than be copied into an index.
 constexpr std::size_t kMostIndexedKeys = 4096;
 constexpr double kLikely = 0.9;
+constexpr double kCostOfParsing = 1000;
 constexpr double kEven = 0.5;
 
 double chance_of_text(std::string_view text) {
@@ -22,7 +25,7 @@ double chance_of_text(std::string_view text) {
   return std::max(std::pow(kChanceOfByte, text.size()), kLeast);
 }
 
-double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& subjects) {
+double chance_of_atom(const AlphaTest& test) {
   constexpr double kChanceOfKey = 0.01;
   constexpr double kChanceOfBound = 0.3;
   double sum = 0;
@@ -30,12 +33,8 @@ double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& su
     case Kind::range:
       return std::isinf(test.low) || std::isinf(test.high) ? kChanceOfBound : kChanceOfBound * kChanceOfBound;
     case Kind::substring:
-      for (const std::uint32_t literal : test.literals)
-        sum += chance_of_text(subjects[test.subject].substrings.literal(literal).text);
-      return sum;
     case Kind::fragment:
-      for (std::uint32_t i = 0; i < test.fragments->size(); ++i)
-        sum += chance_of_text(test.fragments->literal(i).text);
+      for (const SearchLiteral& literal : test.literals->literals()) sum += chance_of_text(literal.text);
       return sum;
     case Kind::prefix:
     case Kind::suffix:
@@ -50,39 +49,45 @@ double chance_of_atom(const AlphaTest& test, const std::vector<AlphaSubject>& su
 
 AlphaEstimate estimate_atom(TestId id, const AlphaTests& all, const std::set<std::uint32_t>& read_by_types) {
   const AlphaTest& test = all.tests[id];
-  const double chance = std::min(chance_of_atom(test, all.subjects), kLikely);
+  const double chance = std::min(chance_of_atom(test), kLikely);
   const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
   const double cost = is_plain ? 1 : test.kind == Kind::prefix || test.kind == Kind::suffix ? 2 : 6;
   if (AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
   AlphaEstimate atom{chance, cost, {id}, chance, test.kind != Kind::range};
   const bool is_equality = AlphaIndex::family(test.kind) == Kind::equal;
-  atom.is_weak = test.kind == Kind::range || test.kind == Kind::fragment ||
-                 (test.kind == Kind::equal && chance >= kEven);
+  const bool is_weak = test.kind == Kind::range || test.kind == Kind::fragment ||
+                       (test.kind == Kind::equal && chance >= kEven);
+  atom.worth = all.subjects[test.subject].parses_object ? Worth::costly
+               : is_weak                                ? Worth::weak
+                                                        : Worth::telling;
   const bool is_bare = all.subjects[test.subject].slot != AlphaSubject::kComputed;
-  atom.is_gate = is_equality && !atom.is_weak && (is_bare || read_by_types.contains(test.subject));
+  atom.is_gate =
+      is_equality && atom.worth == Worth::telling && (is_bare || read_by_types.contains(test.subject));
   return atom;
 }
 
-AlphaEstimate estimate_all_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
-  AlphaEstimate all{
-      .is_weak = true, .is_gate = true, .has_conjunction = has_conjunction(test.parts, earlier)};
+AlphaEstimate estimate_all_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier,
+                              const std::vector<std::uint32_t>& uses) {
+  AlphaEstimate all{.is_gate = true, .has_conjunction = has_conjunction(test.parts, earlier)};
   for (const TestId id : test.parts) {
     const AlphaEstimate& part = earlier[id];
-    all.is_weak &= part.cover.empty() || part.is_weak;
     all.is_gate &= part.is_gate;
     all.cost += all.chance * part.cost;
     all.chance *= part.chance;
-    if (!part.cover.empty() && part.cover_chance < all.cover_chance) {
-      all.cover = part.cover;
-      all.cover_chance = part.cover_chance;
-    }
   }
+  // Of two that look alike, the one that more rules name holds more often.
+  const TestId best = std::ranges::min(test.parts, {}, [&](TestId id) {
+    return std::tuple(earlier[id].worth, earlier[id].cover_chance, uses[id]);
+  });
+  all.worth = earlier[best].worth;
+  all.cover = earlier[best].cover;
+  all.cover_chance = earlier[best].cover_chance;
   return all;
 }
 
 AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEstimate>& earlier) {
-  AlphaEstimate any{.chance = 0, .cover_chance = 0, .cover_is_exact = true, .is_gate = true};
-  bool covered = true;
+  AlphaEstimate any{
+      .chance = 0, .cover_chance = 0, .cover_is_exact = true, .worth = Worth::telling, .is_gate = true};
   for (const TestId id : test.parts) {
     const AlphaEstimate& part = earlier[id];
     any.cost += part.cost;
@@ -90,12 +95,19 @@ AlphaEstimate estimate_any_of(const AlphaTest& test, const std::vector<AlphaEsti
     any.cover_chance = std::min(any.cover_chance + part.cover_chance, kLikely);
     any.cover.insert(any.cover.end(), part.cover.begin(), part.cover.end());
     any.cover_is_exact = any.cover_is_exact && part.cover_is_exact;
-    any.is_weak |= part.is_weak;
+    any.worth = std::max(any.worth, part.worth);
     any.is_gate &= part.is_gate;
     any.has_conjunction |= part.has_conjunction;
-    covered = covered && !part.cover.empty();
   }
-  return covered ? any : AlphaEstimate{any.chance, any.cost};
+  return any.worth != Worth::none ? any : AlphaEstimate{any.chance, any.cost};
+}
+
+std::vector<std::uint32_t> count_uses(const AlphaTests& all) {
+  std::vector<std::uint32_t> uses(all.tests.size());
+  for (const std::vector<TestId>& filter : all.filters) {
+    for (const TestId id : filter) ++uses[id];
+  }
+  return uses;
 }
 
 void add_subjects(const AlphaTests& all, TestId id, std::set<std::uint32_t>& subjects) {
@@ -118,13 +130,14 @@ std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all, std::size
   std::set<std::uint32_t> read_by_types;
   for (const TestId id : of_types) add_subjects(all, id, read_by_types);
 
+  const std::vector<std::uint32_t> uses = count_uses(all);
   std::vector<AlphaEstimate> estimates;
   for (TestId id = 0; id < all.tests.size(); ++id) {
     const AlphaTest& test = all.tests[id];
     if (test.is_indexable()) {
       estimates.push_back(estimate_atom(id, all, read_by_types));
     } else if (test.kind == Kind::all_of) {
-      estimates.push_back(estimate_all_of(test, estimates));
+      estimates.push_back(estimate_all_of(test, estimates, uses));
     } else if (test.kind == Kind::any_of) {
       estimates.push_back(estimate_any_of(test, estimates));
     } else if (test.kind == Kind::negation) {
@@ -132,6 +145,8 @@ std::vector<AlphaEstimate> estimate_alpha_tests(const AlphaTests& all, std::size
     } else {
       estimates.push_back({kEven, kCostOfUnknown});
     }
+    if (test.kind <= Kind::on_subject && all.subjects[test.subject].parses_object)
+      estimates.back().cost += kCostOfParsing;
     estimates.back().is_gate |= of_types.contains(id);
   }
   return estimates;

@@ -21,11 +21,12 @@ class AlphaExaminer {
   }
   Context& context() const { return *context_; }
 
-  const Value& value(std::uint32_t subject);
-  /// The subject's literals that occur in it.
-  const MarkSet& substrings(std::uint32_t subject);
+  const Value& value(std::uint32_t subject) {
+    const Remembered<Value>& known = values_[subject];
+    return known.fact == fact_ && !known.with_error ? known.answer : compute(subject);
+  }
   /// The finder's literals that occur in a value. Valid until the next call.
-  const MarkSet& fragments(const SubstringFinder& finder, const Value& subject);
+  const MarkSet& search(const SubstringFinder& finder, const Value& subject);
   bool holds(TestId id);
 
   /// Visits what a test on text would look at.
@@ -47,19 +48,18 @@ class AlphaExaminer {
     std::uint64_t fact = 0;
   };
 
-  template <class Answer, class Compute>
-  const Answer& recall(Remembered<Answer>& remembered, const Compute& compute);
+  template <class Answer, class Work>
+  const Answer& recall(Remembered<Answer>& remembered, const Work& work);
+  const Value& compute(std::uint32_t subject);
   bool decide(const AlphaTest& test);
-  bool has_literal(const AlphaTest& test);
   bool compare(const AlphaTest& test);
 
   const AlphaTests& tests_;
   Context* context_ = nullptr;
   std::uint64_t fact_ = 0;
   std::vector<Remembered<Value>> values_;
-  std::vector<Remembered<MarkSet>> substrings_;
   std::vector<Remembered<bool>> verdicts_;
-  MarkSet fragments_;
+  MarkSet literals_;
 };
 
 }  // namespace weir

@@ -3,7 +3,7 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 
 #include "core/equality.h"
 #include "core/json.h"
@@ -58,12 +58,19 @@ class ConstantIndex : public AlphaIndex {
   explicit ConstantIndex(Entries entries) {
     for (const auto& [test, target] : entries) {
       const Value& constant = **test->constant;
-      for (const Value& key : test->kind == Kind::among ? constant.list() : std::span(&constant, 1))
+      for (const Value& key : test->kind == Kind::among ? constant.list() : std::span(&constant, 1)) {
         constants_.add(key, target);
+        sizes_ |= key.is_text() ? size_bit(key.text()) : kSizesOfIntegers;
+      }
     }
   }
 
  protected:
+  static constexpr std::uint64_t kSizesOfIntegers = (1U << 21) - 1;
+  static std::uint64_t size_bit(std::string_view text) {
+    return 1ULL << std::min<std::size_t>(text.size(), 63);
+  }
+
   [[gnu::noinline]] void find_each(std::span<const Value> values, MarkSet& targets) const {
     for (const Value& value : values) {
       if (!value.is_null()) constants_.find(value, targets);
@@ -71,6 +78,7 @@ class ConstantIndex : public AlphaIndex {
   }
 
   TargetMap<Value, MixedValueHash, ValueEqual> constants_;
+  std::uint64_t sizes_ = 0;  ///< Of the texts that may equal a constant. Others need not be hashed.
 };
 
 class EqualityIndex final : public ConstantIndex {
@@ -79,6 +87,7 @@ class EqualityIndex final : public ConstantIndex {
 
   [[gnu::flatten]] void find(const Value& subject, AlphaExaminer& /*examiner*/,
                              MarkSet& targets) const override {
+    if (subject.kind() == Value::Kind::long_text && (sizes_ & size_bit(subject.text())) == 0) return;
     constants_.find(subject, targets);
     if (subject.is_list()) [[unlikely]]
       find_each(subject.list(), targets);
@@ -197,49 +206,36 @@ class AffixIndex final : public AlphaIndex {
   AffixTrie trie_;
 };
 
-/// Picks its own literals out of the one scan that all tests on the subject share.
 class SubstringIndex final : public AlphaIndex {
  public:
-  explicit SubstringIndex(Entries entries) : subject_(entries[0].test->subject) {
+  explicit SubstringIndex(Entries entries) {
+    std::vector<std::pair<const SearchLiteral*, std::uint32_t>> uses;
     for (const auto& [test, target] : entries) {
-      for (const std::uint32_t literal : test->literals) literals_.add(literal, target);
+      for (const SearchLiteral& literal : test->literals->literals()) uses.emplace_back(&literal, target);
     }
-  }
-
-  void find(const Value& /*subject*/, AlphaExaminer& examiner, MarkSet& targets) const override {
-    for (const std::uint32_t literal : examiner.substrings(subject_).marked())
-      literals_.find(literal, targets);
-  }
-
- private:
-  std::uint32_t subject_;
-  TargetMap<std::uint32_t> literals_;
-};
-
-class FragmentIndex final : public AlphaIndex {
- public:
-  explicit FragmentIndex(Entries entries) {
+    std::ranges::sort(uses, {}, [](const auto& use) { return std::tie(*use.first, use.second); });
     std::vector<SearchLiteral> literals;
-    std::map<std::pair<std::string_view, bool>, std::uint32_t> indexes;
-    for (const auto& [test, target] : entries) {
-      for (std::uint32_t i = 0; i < test->fragments->size(); ++i) {
-        const SearchLiteral& literal = test->fragments->literal(i);
-        const auto [entry, is_new] = indexes.try_emplace({literal.text, literal.caseless}, literals.size());
-        if (is_new) literals.push_back(literal);
-        literals_.add(entry->second, target);
+    for (const auto& [literal, target] : uses) {
+      if (literals.empty() || literals.back() != *literal) {
+        literals.push_back(*literal);
+        starts_.push_back(static_cast<std::uint32_t>(targets_.size()));
       }
+      targets_.push_back(target);
     }
+    starts_.push_back(static_cast<std::uint32_t>(targets_.size()));
     finder_ = SubstringFinder(std::move(literals));
   }
 
   void find(const Value& subject, AlphaExaminer& examiner, MarkSet& targets) const override {
-    for (const std::uint32_t literal : examiner.fragments(finder_, subject).marked())
-      literals_.find(literal, targets);
+    for (const std::uint32_t literal : examiner.search(finder_, subject).marked()) {
+      for (std::uint32_t i = starts_[literal]; i < starts_[literal + 1]; ++i) targets.add(targets_[i]);
+    }
   }
 
  private:
   SubstringFinder finder_;
-  TargetMap<std::uint32_t> literals_;
+  std::vector<std::uint32_t> starts_;  ///< For each literal, where its targets start.
+  std::vector<std::uint32_t> targets_;
 };
 
 }  // namespace
@@ -268,8 +264,7 @@ std::string_view AlphaIndex::method(Kind kind) {
 }
 
 std::size_t AlphaIndex::key_count(const AlphaTest& test) {
-  if (test.kind == Kind::substring) return test.literals.size();
-  if (test.kind == Kind::fragment) return test.fragments->size();
+  if (test.literals) return test.literals->literals().size();
   if (test.kind == Kind::equal || test.kind == Kind::holder || test.kind == Kind::range) return 1;
   return one_or_many(**test.constant).size();
 }
@@ -284,9 +279,8 @@ std::unique_ptr<const AlphaIndex> AlphaIndex::make(Entries entries) {
     case Kind::suffix:
       return std::make_unique<AffixIndex>(entries);
     case Kind::substring:
-      return std::make_unique<SubstringIndex>(entries);
     case Kind::fragment:
-      return std::make_unique<FragmentIndex>(entries);
+      return std::make_unique<SubstringIndex>(entries);
     case Kind::network:
       return std::make_unique<NetworkIndex>(entries);
     case Kind::domain:

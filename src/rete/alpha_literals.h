@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/strings/match.h>
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,11 @@ struct SearchLiteral {
   /// Then it is ASCII, and is found in any case, as RE2 folds it.
   bool caseless = false;
 
+  auto operator<=>(const SearchLiteral&) const = default;
+  bool starts(std::string_view other) const {
+    return caseless ? absl::StartsWithIgnoreCase({other.data(), other.size()}, text)
+                    : other.starts_with(text);
+  }
   bool is_short() const { return text.size() < 4; }
 };
 

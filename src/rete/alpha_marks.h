@@ -1,18 +1,23 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 
 namespace weir {
 
-/// A set of small numbers that is emptied in constant time and never allocates.
+/// A set of small numbers that is emptied in constant time, but for once in 65,535 times, and never
+/// allocates.
 class MarkSet {
  public:
   explicit MarkSet(std::size_t limit) : rounds_(limit), marked_(limit) {}
 
   void clear() {
-    ++round_;
+    if (++round_ == 0) [[unlikely]] {
+      std::ranges::fill(rounds_, 0);
+      round_ = 1;
+    }
     count_ = 0;
   }
   void add(std::uint32_t number) {
@@ -25,10 +30,10 @@ class MarkSet {
   std::span<const std::uint32_t> marked() const { return {marked_.data(), count_}; }
 
  private:
-  std::vector<std::uint64_t> rounds_;
+  std::vector<std::uint16_t> rounds_;  ///< Narrow, to spare the cache.
   std::vector<std::uint32_t> marked_;
   std::size_t count_ = 0;
-  std::uint64_t round_ = 1;
+  std::uint16_t round_ = 1;
 };
 
 }  // namespace weir

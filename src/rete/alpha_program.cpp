@@ -136,9 +136,10 @@ class AlphaPlanner {
           std::ranges::any_of(untried, [&](TestId id) { return estimates_[id].is_telling(); });
       const auto best = std::ranges::min_element(untried, {}, [&](TestId id) {
         const AlphaEstimate& estimate = estimates_[id];
-        // However many share a search for a fragment, it would spare them little.
+        // However many share a fragment or a regex, it would spare them little.
         return std::tuple(gates_first && !estimate.is_gate,
-                          has_telling && estimate.is_weak && estimate.cost > 1, costs[id]);
+                          has_telling && estimate.worth != AlphaEstimate::Worth::telling && estimate.cost > 1,
+                          costs[id]);
       });
       branches[*best].push_back(filter);
       untried.erase(best);
@@ -306,7 +307,7 @@ class AlphaPlanner {
     } else if (test.kind == Kind::equal) {
       step.action = Do::equal;
       step.constant = **test.constant;
-    } else if ((test.kind == Kind::prefix || test.kind == Kind::suffix) && (**test.constant).is_text()) {
+    } else if ((test.kind == Kind::prefix || test.kind == Kind::suffix) && test.text.is_text()) {
       step.action = test.kind == Kind::prefix ? Do::prefix : Do::suffix;
       step.constant = **test.constant;
     }

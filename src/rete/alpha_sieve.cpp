@@ -31,11 +31,13 @@ class AlphaSieve::Wiring {
 
  private:
   std::vector<TestId> choose(std::vector<TestId> parts) const {
-    std::erase_if(parts, [&](TestId id) { return estimates_[id].cover.empty(); });
-    const auto is_weak = [&](TestId id) { return estimates_[id].is_weak; };
-    if (!std::ranges::all_of(parts, is_weak)) std::erase_if(parts, is_weak);
+    const auto worth = [&](TestId id) { return estimates_[id].worth; };
+    std::erase_if(parts, [&, best = worth(std::ranges::min(parts, {}, worth))](TestId id) {
+      return worth(id) != best;
+    });
     std::ranges::stable_sort(parts, {}, [&](TestId id) { return estimates_[id].cover_chance; });
-    parts.resize(std::min(parts.size(), kMostParts));
+    const bool is_telling = worth(parts[0]) == AlphaEstimate::Worth::telling;
+    parts.resize(std::min(parts.size(), is_telling ? kMostParts : 1));
     return parts;
   }
 

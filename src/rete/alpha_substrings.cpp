@@ -1,18 +1,19 @@
 #include "rete/alpha_substrings.h"
 
-#include <absl/strings/match.h>
-
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
-#include <map>
 #include <numeric>
+
+#include "core/byte_mask.h"
 
 namespace weir {
 namespace {
 
 constexpr std::size_t kWidestAnchor = 8;
-constexpr std::size_t kMostSoughtAlone = 5;
+constexpr std::size_t kMostSoughtAlone = 4;
+constexpr std::size_t kFewLiterals = 256;
 constexpr std::string_view kKelvinSign = "\u212A";
 constexpr std::string_view kLongS = "\u017F";
 
@@ -31,41 +32,66 @@ inline std::uint64_t bytes_at(std::string_view text, std::size_t position) {
 
 inline std::uint64_t anchor_hash(std::uint64_t bytes) { return bytes * 0x9e3779b97f4a7c15; }
 
-/// The two bits that stand for a hash in its word of a filter.
-inline unsigned first_bit(std::uint64_t hash) { return hash >> 32 & 63; }
-inline unsigned second_bit(std::uint64_t hash) { return hash >> 38 & 63; }
+/// Picks the bits that stand for a hash in its word of a filter.
+inline std::uint8_t bit_choice(std::uint64_t hash) { return static_cast<std::uint8_t>(hash >> 32); }
+
+/// A load from here costs less than two shifts.
+constexpr auto kTwoBits = [] {
+  std::array<std::uint64_t, 256> pairs{};
+  for (std::size_t i = 0; i < pairs.size(); ++i)
+    pairs[i] = std::rotl(1ULL | 1ULL << (1 + 7 * (i / 64)), static_cast<int>(i % 64));
+  return pairs;
+}();
 
 /// What leaves a hash with at least `size` values.
 unsigned shift_for(std::size_t size) { return static_cast<unsigned>(std::countl_zero(size - 1)); }
 std::size_t size_for(unsigned shift) { return (~0ULL >> shift) + 1; }
 
+/// A longer stride leaves narrower anchors, and takes more of them. Only a small set can afford both.
+std::size_t stride_for(std::size_t shortest, std::size_t literals) {
+  const std::size_t usual = std::clamp<std::size_t>(shortest / 2, 2, 5) - 1;
+  const std::size_t narrowest = literals <= kFewLiterals ? 5 : kWidestAnchor;
+  if (literals > 4096 || shortest < narrowest) return usual;
+  return std::clamp<std::size_t>(shortest - narrowest + 1, usual, 16);
+}
+
 }  // namespace
 
 SubstringFinder::SubstringFinder(std::vector<SearchLiteral> literals) : literals_(std::move(literals)) {
-  std::map<std::size_t, std::vector<std::uint32_t>> by_length;
+  ByLength by_length;
   for (std::uint32_t i = 0; i < literals_.size(); ++i) {
     const auto& [text, caseless] = literals_[i];
     by_length[std::min(std::bit_floor(text.size()), kWidestAnchor)].push_back(i);
     if (caseless && text.find_first_of("ksKS") != std::string::npos) folded_from_unicode_.push_back(i);
   }
-  const auto suits_find = [&](std::uint32_t i) { return literals_[i].is_short() && !literals_[i].caseless; };
+  if (has_wide_vectors && literals_.size() > 1) take_few(by_length);
   for (const auto& [length, members] : by_length) {
-    if (members.size() <= kMostSoughtAlone && std::ranges::all_of(members, suits_find)) {
-      sought_alone_.insert(sought_alone_.end(), members.begin(), members.end());
+    if (members.size() <= kMostSoughtAlone &&
+        std::ranges::none_of(members, [&](std::uint32_t i) { return literals_[i].caseless; })) {
+      std::ranges::copy(members, std::back_inserter(sought_alone_));
     } else {
       tables_.push_back(make_table(members));
     }
   }
 }
 
+void SubstringFinder::take_few(ByLength& by_length) {
+  std::vector<std::uint32_t> few;
+  std::erase_if(by_length, [&](const auto& same_length) {
+    if (few.size() + same_length.second.size() > FewLiterals::kMost) return false;
+    std::ranges::copy(same_length.second, std::back_inserter(few));
+    return true;
+  });
+  if (!few.empty()) few_ = std::make_unique<const FewLiterals>(literals_, few);
+}
+
 SubstringFinder::Table SubstringFinder::make_table(const std::vector<std::uint32_t>& members) const {
-  constexpr std::size_t kLongestStride = 4;
   constexpr std::size_t kAnchorsPerWord = 2;
-  constexpr std::size_t kFewestWords = 256;
+  constexpr std::size_t kFewestWords = 64;
   std::size_t shortest = SIZE_MAX;
   for (const std::uint32_t literal : members) shortest = std::min(shortest, literals_[literal].text.size());
   Table table;
-  table.stride = std::clamp<std::size_t>(shortest / 2, 2, kLongestStride + 1) - 1;
+  table.stride = stride_for(shortest, members.size());
   table.width = std::min(shortest - table.stride + 1, kWidestAnchor);
   table.ignored = 0x2020202020202020 | ~(~0ULL >> (64 - 8 * table.width));
   choose_anchors(members, table);
@@ -76,7 +102,7 @@ SubstringFinder::Table SubstringFinder::make_table(const std::vector<std::uint32
   const auto word_of = [&](const Anchor& anchor) { return anchor_hash(anchor.bytes) >> table.shift; };
   for (const Anchor& anchor : table.anchors) {
     const std::uint64_t hash = anchor_hash(anchor.bytes);
-    table.filter[word_of(anchor)] |= 1ULL << first_bit(hash) | 1ULL << second_bit(hash);
+    table.filter[word_of(anchor)] |= kTwoBits[bit_choice(hash)];
     ++table.starts[word_of(anchor) + 1];
   }
   std::partial_sum(table.starts.begin(), table.starts.end(), table.starts.begin());
@@ -116,19 +142,18 @@ void SubstringFinder::choose_anchors(const std::vector<std::uint32_t>& members, 
   for (std::uint32_t i = table.starts[word]; i < table.starts[word + 1]; ++i) {
     const Anchor& anchor = table.anchors[i];
     if (anchor.bytes != bytes || anchor.offset > position || found.has(anchor.literal)) continue;
-    const auto& [literal, caseless] = literals_[anchor.literal];
-    const std::string_view there = text.substr(position - anchor.offset, literal.size());
-    if (caseless ? absl::EqualsIgnoreCase({there.data(), there.size()}, literal) : there == literal)
-      found.add(anchor.literal);
+    if (literals_[anchor.literal].starts(text.substr(position - anchor.offset))) found.add(anchor.literal);
   }
 }
 
-void SubstringFinder::scan(const Table& table, std::string_view text, MarkSet& found) const {
+[[gnu::noinline]] void SubstringFinder::scan(const Table& table, std::string_view text,
+                                             MarkSet& found) const {
   const auto look = [&, filter = table.filter.data(), ignored = table.ignored, shift = table.shift](
                         std::uint64_t bytes, std::size_t position) {
     const std::uint64_t hash = anchor_hash(bytes | ignored);
     const std::uint64_t word = filter[hash >> shift];
-    if ((word >> first_bit(hash) & word >> second_bit(hash) & 1) != 0) [[unlikely]]
+    const std::uint64_t bits = kTwoBits[bit_choice(hash)];
+    if ((word & bits) == bits) [[unlikely]]
       confirm(table, bytes | ignored, text, position, found);
   };
   const std::size_t stride = table.stride;
@@ -141,12 +166,13 @@ void SubstringFinder::scan(const Table& table, std::string_view text, MarkSet& f
 }
 
 void SubstringFinder::find(std::string_view text, MarkSet& found) const {
+  if (few_) few_->find(literals_, text, found);
   for (const Table& table : tables_) scan(table, text, found);
   for (const std::uint32_t literal : sought_alone_) {
-    if (text.find(literals_[literal].text) != std::string_view::npos) found.add(literal);
+    if (has_text(text, literals_[literal].text)) found.add(literal);
   }
   if (folded_from_unicode_.empty()) return;
-  if (text.find(kKelvinSign) != std::string_view::npos || text.find(kLongS) != std::string_view::npos) {
+  if (has_text(text, kKelvinSign) || has_text(text, kLongS)) {
     for (const std::uint32_t literal : folded_from_unicode_) found.add(literal);
   }
 }

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <string_view>
 #include <vector>
 
+#include "rete/alpha_few_literals.h"
 #include "rete/alpha_literals.h"
 #include "rete/alpha_marks.h"
 
@@ -14,14 +17,14 @@ namespace weir {
 /// A literal is known by its anchors: runs of up to 8 of its bytes, at consecutive offsets, that few other
 /// literals have. With 4 anchors each, a scan need look at only every fourth position, in a Bloom filter.
 /// Unlike an automaton's steps, these loads do not wait for one another, so a filter that has outgrown the
-/// nearest cache costs little more than a small one.
+/// nearest cache costs little more than a small one. Where there are wide vectors, FewLiterals takes
+/// the shortest literals, or all of a small set.
 class SubstringFinder {
  public:
   SubstringFinder() = default;
   explicit SubstringFinder(std::vector<SearchLiteral> literals);
 
-  std::size_t size() const { return literals_.size(); }
-  const SearchLiteral& literal(std::uint32_t index) const { return literals_[index]; }
+  const std::vector<SearchLiteral>& literals() const { return literals_; }
   /// Adds the index of each literal that occurs. May add a caseless one that does not.
   void find(std::string_view text, MarkSet& found) const;
 
@@ -43,6 +46,9 @@ class SubstringFinder {
     std::vector<Anchor> anchors;
   };
 
+  using ByLength = std::map<std::size_t, std::vector<std::uint32_t>>;
+
+  void take_few(ByLength& by_length);
   Table make_table(const std::vector<std::uint32_t>& members) const;
   void choose_anchors(const std::vector<std::uint32_t>& members, Table& table) const;
   void scan(const Table& table, std::string_view text, MarkSet& found) const;
@@ -51,7 +57,8 @@ class SubstringFinder {
 
   std::vector<SearchLiteral> literals_;
   std::vector<Table> tables_;
-  std::vector<std::uint32_t> sought_alone_;  ///< Short literals that are too few to be worth a table.
+  std::unique_ptr<const FewLiterals> few_;
+  std::vector<std::uint32_t> sought_alone_;  ///< Literals that are too few to be worth a table.
   /// The caseless literals with a k or an s, to which two letters beyond ASCII fold.
   std::vector<std::uint32_t> folded_from_unicode_;
 };

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/number.h"
+#include "core/unicode.h"
 #include "expr/pattern.h"
 
 namespace weir {
@@ -49,6 +50,14 @@ struct Comparison {
   }
 };
 
+bool parses_whole_object(const Expr& expr) {
+  const bool takes_text = expr.op == Op::call && (expr.name == "caseless" || expr.name == "asText");
+  return std::ranges::any_of(expr.args, [&](const ExprPtr& arg) {
+    if (arg->op != Op::reference) return parses_whole_object(*arg);
+    return !takes_text && arg->reference.part == Reference::Part::field && arg->reference.field.path.empty();
+  });
+}
+
 Location first_register(const Reference& /*reference*/) { return {Location::In::registers, 0}; }
 
 class AlphaTestFinder {
@@ -61,18 +70,9 @@ class AlphaTestFinder {
     result_.filters.push_back(conjunction(operands));
   }
 
-  AlphaTests finish() && {
-    for (std::size_t i = 0; i < sought_.size(); ++i)
-      result_.subjects[i].substrings = SubstringFinder(std::move(sought_[i].literals));
-    return std::move(result_);
-  }
+  AlphaTests finish() && { return std::move(result_); }
 
  private:
-  struct Sought {
-    std::vector<SearchLiteral> literals;
-    absl::flat_hash_map<std::pair<std::string, bool>, std::uint32_t> indexes;
-  };
-
   /// The bounds on one subject become one range, which is far more selective than either.
   std::vector<TestId> conjunction(const std::vector<ExprPtr>& operands) {
     std::vector<TestId> parts;
@@ -134,18 +134,21 @@ class AlphaTestFinder {
       if (comparison.calls("endsWith")) return atom(Kind::suffix, comparison);
       if (comparison.calls("matches") || comparison.calls("glob")) return guarded(comparison);
       if (comparison.calls("contains")) {
-        LiteralChoice literals;
+        LiteralChoice parts;
         for (const Value& text : one_or_many(comparison.constant().value()))
-          literals.push_back({std::string(text.text())});
-        return substring(subject(comparison.subject()), std::move(literals));
+          parts.push_back({std::string(text.text())});
+        return substring(subject(comparison.subject()), std::move(parts));
       }
     }
     return atom(Kind::on_subject, comparison);
   }
 
   TestId atom(Kind kind, const Comparison& comparison) {
-    return add({kind, subject(comparison.subject()), comparison.constant().constant,
-                Evaluator(comparison.on_register(), first_register)});
+    AlphaTest test{kind, subject(comparison.subject()), comparison.constant().constant,
+                   Evaluator(comparison.on_register(), first_register)};
+    if ((kind == Kind::equal || kind == Kind::prefix || kind == Kind::suffix) && (**test.constant).is_text())
+      test.text = **test.constant;
+    return add(std::move(test));
   }
 
   /// Regexes or globs, behind a search for the literals that they need.
@@ -164,10 +167,17 @@ class AlphaTestFinder {
     }
     std::vector<TestId> parts;
     parts.reserve(choices.size() + 1);
-    for (const LiteralChoice& choice : choices)
-      parts.push_back(substring(subject(comparison.subject()), choice));
+    for (LiteralChoice& choice : choices) parts.push_back(guard(comparison.subject(), std::move(choice)));
     parts.push_back(atom(Kind::on_subject, comparison));
     return combine(Kind::all_of, std::move(parts));
+  }
+
+  /// Rules that test `asText(x)` mostly test `caseless(x)` too, and then one scan serves both.
+  TestId guard(const ExprPtr& text, LiteralChoice choice) {
+    if (text->op != Op::call || text->name != "asText") return substring(subject(text), std::move(choice));
+    Arena arena;
+    for (SearchLiteral& literal : choice) literal = {std::string(fold_case(literal.text, arena))};
+    return substring(subject(make_expr(Op::call, text->args, "caseless")), std::move(choice));
   }
 
   TestId substring(std::uint32_t subject, LiteralChoice choice) {
@@ -176,35 +186,22 @@ class AlphaTestFinder {
     std::ranges::copy_if(choice, std::back_inserter(shorts), is_short);
     std::erase_if(choice, is_short);
     std::vector<TestId> parts;
-    if (!choice.empty()) parts.push_back(long_substring(subject, choice));
-    if (!shorts.empty()) parts.push_back(fragment(subject, std::move(shorts)));
+    if (!choice.empty()) parts.push_back(literals(Kind::substring, subject, std::move(choice)));
+    if (!shorts.empty()) parts.push_back(literals(Kind::fragment, subject, std::move(shorts)));
     return combine(Kind::any_of, std::move(parts));
   }
 
-  TestId fragment(std::uint32_t subject, LiteralChoice choice) {
-    std::string key = key_of(Kind::fragment, subject, {});
+  TestId literals(Kind kind, std::uint32_t subject, LiteralChoice choice) {
+    std::ranges::sort(choice);
+    choice.erase(std::ranges::unique(choice).begin(), choice.end());
+    std::string key = key_of(kind, subject, {});
     for (const auto& [text, caseless] : choice)
-      key += static_cast<char>(2 * text.size() + (caseless ? 1 : 0)) + text;
-    return remember(key, [&] {
-      result_.fragments += choice.size();
-      return add({.kind = Kind::fragment,
+      key.append(std::to_string(text.size())).append(caseless ? "i" : " ").append(text);
+    return remember(abbreviate(std::move(key)), [&] {
+      result_.literals += choice.size();
+      return add({.kind = kind,
                   .subject = subject,
-                  .fragments = std::make_shared<const SubstringFinder>(std::move(choice))});
-    });
-  }
-
-  TestId long_substring(std::uint32_t subject, const LiteralChoice& choice) {
-    Sought& sought = sought_[subject];
-    std::vector<std::uint32_t> literals;
-    for (const SearchLiteral& literal : choice) {
-      const auto [entry, is_new] =
-          sought.indexes.try_emplace({literal.text, literal.caseless}, sought.literals.size());
-      if (is_new) sought.literals.push_back(literal);
-      literals.push_back(entry->second);
-    }
-    literals = distinct(std::move(literals));
-    return remember(key_of(Kind::substring, subject, literals), [&] {
-      return add({.kind = Kind::substring, .subject = subject, .literals = std::move(literals)});
+                  .literals = std::make_shared<const SubstringFinder>(std::move(choice))});
     });
   }
 
@@ -261,15 +258,14 @@ class AlphaTestFinder {
         return reference.field.path.empty() ? "this" : reference.field.path;
       };
       const auto slot = expr->op == Op::reference ? locate_(expr->reference).index : AlphaSubject::kComputed;
-      result_.subjects.push_back({slot, Evaluator(expr, locate_), to_string(*expr, name)});
-      sought_.emplace_back();
+      result_.subjects.push_back(
+          {slot, Evaluator(expr, locate_), to_string(*expr, name), parses_whole_object(*expr)});
     }
     return entry->second;
   }
 
   const Locator& locate_;
   AlphaTests result_;
-  std::vector<Sought> sought_;  ///< For each subject.
   absl::flat_hash_map<std::string, TestId> test_ids_;
   absl::flat_hash_map<std::string, std::uint32_t> subject_ids_;
 };

@@ -20,7 +20,7 @@ struct AlphaSubject {
   std::uint32_t slot = kComputed;  ///< Where it is in the fact, if it is a bare field.
   Evaluator evaluator;
   std::string name;
-  SubstringFinder substrings;  ///< The `literals` of all its tests.
+  bool parses_object = false;  ///< Whether it takes the whole object apart, which costs more than all else.
 };
 
 /// A condition on one fact, shared by all the filters that have it.
@@ -34,7 +34,7 @@ struct AlphaTest {
     prefix,     ///< `startsWith`.
     suffix,     ///< `endsWith`.
     substring,  ///< One of `literals` occurs in the subject.
-    fragment,   ///< One of `fragments` does.
+    fragment,   ///< The same, for literals so short that they are in most texts.
     network,    ///< `inCidr`.
     domain,     ///< `inDomain`.
     // The others.
@@ -48,14 +48,11 @@ struct AlphaTest {
   Kind kind = Kind::opaque;
   std::uint32_t subject = 0;
   std::shared_ptr<const Constant> constant;
-  /// Decides the test, unless it has `parts`, `literals` or `fragments`. It reads the subject from register
-  /// 0.
+  /// Decides the test, unless it has `parts` or `literals`. It reads the subject from register 0.
   Evaluator evaluator;
   std::vector<TestId> parts;
-  std::vector<std::uint32_t> literals;  ///< Ascending indexes into the subject's `substrings`.
-  /// Literals so short that they are in most texts. Seeking them in the subject's one scan would slow it for
-  /// every fact, though few get as far as this test.
-  std::shared_ptr<const SubstringFinder> fragments;
+  std::shared_ptr<const SubstringFinder> literals;
+  Value text;  ///< The constant of `equal`, `prefix` or `suffix`, if it is one text.
   /// A range holds between these and fails outside them. On a bound, which may be rounded, `evaluator`
   /// decides.
   double low = -std::numeric_limits<double>::infinity();
@@ -69,7 +66,7 @@ struct AlphaTests {
   std::vector<AlphaSubject> subjects;
   std::vector<AlphaTest> tests;
   std::vector<std::vector<TestId>> filters;  ///< For each, the tests that must all hold.
-  std::size_t fragments = 0;                 ///< How many all the tests have together.
+  std::size_t literals = 0;                  ///< How many all the tests have together.
 };
 
 AlphaTests find_alpha_tests(const std::vector<std::vector<ExprPtr>>& filters, const Locator& locate);

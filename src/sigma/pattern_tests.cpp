@@ -90,14 +90,11 @@ ExprPtr fits_any_pattern(const ExprPtr& value, const std::vector<SigmaPattern>& 
 
 ExprPtr may_hold_any_pattern(const std::vector<SigmaPattern>& patterns) {
   Arena arena;
-  // The escapes that can hide an ASCII letter, in any case: U+212A is a K. A bare \u is also in C:\Users.
-  std::vector<std::string> parts{"\\u0", "\\u212a"};
-  const auto is_beyond_ascii = [](char byte) { return (byte & 0x80) != 0; };
+  std::vector<std::string> parts;
   for (const SigmaPattern& pattern : patterns) {
     const std::string_view run = longest_unescaped_run(pattern);
     if (run.empty()) return tree::boolean(true);
     parts.emplace_back(fold_case(run, arena));
-    if (std::ranges::any_of(run, is_beyond_ascii)) parts.front() = "\\u";
   }
   return tree::call("contains", {comparable_text(tree::read("this"), false), tree::one_or_list(parts)});
 }

@@ -1,15 +1,11 @@
 #include "rete/alpha_network.h"
 
 #include <gtest/gtest.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 
-#include "expr/network_set.h"
 #include "expr/parser.h"
-#include "expr/pattern.h"
 #include "expr/resolve.h"
-#include "rete/alpha_substrings.h"
 #include "samples.h"
 
 namespace weir {
@@ -31,8 +27,8 @@ std::vector<AlphaNetwork::Filter> parse_filters(const std::vector<std::string>& 
 }
 
 struct Trial {
-  explicit Trial(const std::vector<std::string>& texts)
-      : filters(parse_filters(texts)), network(filters, locate_letter), matcher(network) {}
+  explicit Trial(const std::vector<std::string>& texts, std::size_t types = 0)
+      : filters(parse_filters(texts)), network(filters, locate_letter, types), matcher(network) {}
 
   const Ids& match(const std::string& json) {
     arena.reset();
@@ -115,25 +111,6 @@ TEST(AlphaNetwork, LeavesAHugeListInItsSet) {
   EXPECT_EQ(trial.network.describe(5), "");
 }
 
-std::string random_text(Chooser& choose, std::size_t least, std::size_t most) {
-  return choose.several(least, most, "",
-                        [&] { return choose.pick({"a", "b", "A", "ab", "abab", "é", "s", "."}); });
-}
-
-std::string random_regex(Chooser& choose, int depth) {
-  const auto item = [&]() -> std::string {
-    if (choose.one_in(20)) return choose.pick({"(?i)", "(?-i)", "^", "$", R"(\b)", R"(\Qa|\E)", "{", "]"});
-    std::string text = choose.pick({"a", "b", "ab", "abab", "A", "é", "s", "ss", R"(\.)"});
-    if (choose.one_in(5))
-      text = choose.pick({".", "[ab]", "[^]a|]", "[[:alpha:]]", R"([\]a])", R"(\x61)", R"(\x{62})", R"(\141)",
-                          R"(\pL)", R"(\p{Latin})", R"(\w)"});
-    if (depth > 0 && choose.one_in(4))
-      text = choose.pick({"(", "(?:", "(?i:"}) + random_regex(choose, depth - 1) + ")";
-    return text + (choose.one_in(4) ? choose.pick({"*", "+", "?", "+?", "{2}", "{0,2}", "{,2}"}) : "");
-  };
-  return choose.several(1, choose.one_in(3) ? 3 : 1, "|", [&] { return choose.several(1, 4, "", item); });
-}
-
 std::string random_scalar(Chooser& choose) {
   if (choose.one_in(2)) return "\"" + random_text(choose, 0, 5) + "\"";
   return choose.pick({"10", "10.0", R"("10")", R"("010")", R"("10.5")", "10.5", "-1", "0", "null", "true",
@@ -201,7 +178,7 @@ struct Agreement {
   /// Compares a network with trying each filter, on facts whose fields `make_value` gives.
   template <class MakeValue>
   void check(const std::vector<std::string>& texts, const MakeValue& make_value) {
-    Trial trial(texts);
+    Trial trial(texts, texts.size() % 4);
     std::vector<std::vector<Evaluator>> alone(texts.size());
     for (std::uint32_t i = 0; i < texts.size(); ++i) {
       for (const ExprPtr& test : trial.filters[i]) alone[i].emplace_back(test, locate_letter);
@@ -259,7 +236,10 @@ std::string random_detection(Chooser& choose, int depth) {
   }
   if (choose.one_in(12))
     return choose.pick({"c == null", "k == 1", "k > 0", "a == b", "a.matches('y.*-f|^/')"});
-  const std::string subject = choose.pick({"a", "lower(a)", "lower(b)", "c"});
+  if (choose.one_in(10))
+    return "asText(a).matches('" + choose.pick({"", "(?i)"}) + random_words(choose, 2) + ".*" +
+           random_words(choose, 1) + "')";
+  const std::string subject = choose.pick({"a", "lower(a)", "caseless(b)", "c"});
   const std::string words =
       "[" + choose.several(1, 4, ", ", [&] { return "'" + random_words(choose, 2) + "'"; }) + "]";
   if (choose.one_in(8)) return subject + " in " + words;
@@ -288,6 +268,14 @@ TEST(AlphaSieve, AgreesWithTryingEachFilter) {
   EXPECT_GT(agreement.sifted, 300U);
 }
 
+TEST(AlphaSieve, LeavesOutWhatATypeTests) {
+  std::vector<std::string> texts =
+      numbered("k.contains('kind') && a.endsWith('/run#') && b.contains('--flag#;')", 10);
+  EXPECT_EQ(Trial(texts).network.describe(3).find("substring of k"), 0U);
+  texts.insert(texts.begin(), "k.contains('kind')");
+  EXPECT_EQ(Trial(texts, 1).network.describe(4), "suffix of a with substring of b");
+}
+
 TEST(AlphaSieve, StandsBehindTheTestsOfAType) {
   std::vector<std::string> texts = numbered("k == 1 && a.endsWith('/run#') && b.contains('--flag#;')", 10);
   std::ranges::copy(numbered("k == 2 && a.endsWith('/run#') && b.contains('--flag#;')", 10),
@@ -297,62 +285,6 @@ TEST(AlphaSieve, StandsBehindTheTestsOfAType) {
   EXPECT_EQ(trial.network.describe(13), "suffix of a with substring of b");
   trial.match(R"({"k":2,"a":true})");
   EXPECT_EQ(trial.matcher.failed_with_error(), (Ids{10, 11, 12, 13, 14, 15, 16, 17, 18, 19}));
-}
-
-TEST(Regex, AgreesWithRe2OnItsFirstTriesAndLater) {
-  Chooser choose(1);
-  for (int round = 0; round < 500; ++round) {
-    const std::string pattern = random_regex(choose, 2);
-    const RE2 plain(pattern);
-    const Regex regex(compile_regex(pattern));
-    for (int attempt = 0; attempt < 30; ++attempt) {
-      const std::string text = random_text(choose, 0, choose.one_in(20) ? 600 : 6);
-      ASSERT_EQ(regex.is_in(text), RE2::PartialMatch(text, plain)) << pattern << " on " << text;
-    }
-  }
-}
-
-TEST(NetworkSet, AgreesWithTryingEachNetwork) {
-  Chooser choose(1);
-  const auto address = [&] {
-    if (choose.one_in(10)) return choose.pick({"::1", "::fffe:ffff:ffff", "::1:0:0:0", "2001:db8::1"});
-    return choose.several(
-        4, 4, ".", [&] { return choose.pick({"0", "0", "1", "63", "64", "127", "128", "255", "255"}); });
-  };
-  for (int round = 0; round < 100; ++round) {
-    std::vector<std::string> networks(choose.below(choose.one_in(2) ? 4 : 200));
-    std::vector<Value> values;
-    for (std::string& network : networks) {
-      network = address() + "/" + std::to_string(choose.one_in(100) ? choose.below(8) : 8 + choose.below(25));
-      values.push_back(Value::of_text(network));
-    }
-    const NetworkSet set(Value::of_list(values));
-    for (int attempt = 0; attempt < 50; ++attempt) {
-      const std::string text = address();
-      const auto holds = [&](const std::string& network) { return network_contains(network, text) == true; };
-      ASSERT_EQ(set.matches(text), std::ranges::any_of(networks, holds)) << text << " in round " << round;
-    }
-  }
-}
-
-TEST(SubstringFinder, FindsJustTheLiteralsThatOccur) {
-  Chooser choose(1);
-  for (int round = 0; round < 300; ++round) {
-    const std::string text = random_text(choose, 0, choose.one_in(2) ? 10 : 300);
-    const std::size_t shortest = 1 + choose.below(12);
-    std::vector<SearchLiteral> literals(20);
-    for (SearchLiteral& literal : literals) {
-      const std::size_t size = shortest + choose.below(6);
-      literal.text = (text.substr(choose.below(text.size() + 1), size) + random_text(choose, size, size))
-                         .substr(0, size);
-      if (choose.one_in(2)) literal.text[choose.below(size)] ^= 0x20;
-    }
-    MarkSet found(literals.size());
-    SubstringFinder(literals).find(text, found);
-    for (std::uint32_t i = 0; i < literals.size(); ++i)
-      ASSERT_EQ(found.has(i), text.find(literals[i].text) != std::string::npos)
-          << literals[i].text << " in " << text;
-  }
 }
 
 TEST(AlphaNetwork, FindsOverlappingRanges) {
@@ -372,29 +304,6 @@ TEST(AlphaNetwork, FindsOverlappingRanges) {
     }
     ASSERT_EQ(trial.match(R"({"a":)" + std::to_string(point) + "}"), expected) << point;
   }
-}
-
-TEST(RequiredLiterals, AreInEveryTextThatMatches) {
-  std::size_t checked = 0;
-  Chooser choose(1);
-  for (int round = 0; round < 2000; ++round) {
-    const std::string pattern = random_regex(choose, 2);
-    const RE2 regex(pattern, RE2::Quiet);
-    ASSERT_TRUE(regex.ok()) << pattern;
-    for (const LiteralChoice& choice : required_literals(pattern)) {
-      const SubstringFinder finder(choice);
-      for (int attempt = 0; attempt < 30; ++attempt) {
-        const std::string text = choose.several(
-            1, 4, "", [&] { return random_text(choose, 0, 4) + choose.pick({"", "", "B", "É", "ſſ", "S"}); });
-        if (!RE2::PartialMatch(text, regex)) continue;
-        MarkSet found(choice.size());
-        finder.find(text, found);
-        ASSERT_FALSE(found.marked().empty()) << pattern << " on " << text;
-        ++checked;
-      }
-    }
-  }
-  EXPECT_GT(checked, 2000U);
 }
 
 }  // namespace

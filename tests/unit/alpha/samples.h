@@ -1,11 +1,14 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <initializer_list>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "core/json.h"
+#include "core/wide_vectors.h"
 
 namespace weir {
 
@@ -29,6 +32,35 @@ class Chooser {
 
  private:
   std::mt19937 random_;
+};
+
+inline std::string random_text(Chooser& choose, std::size_t least, std::size_t most) {
+  return choose.several(least, most, "",
+                        [&] { return choose.pick({"a", "b", "A", "ab", "abab", "é", "s", "."}); });
+}
+
+inline std::string random_regex(Chooser& choose, int depth) {
+  const auto item = [&]() -> std::string {
+    if (choose.one_in(20)) return choose.pick({"(?i)", "(?-i)", "^", "$", R"(\b)", R"(\Qa|\E)", "{", "]"});
+    std::string text = choose.pick({"a", "b", "ab", "abab", "A", "é", "s", "ss", R"(\.)"});
+    if (choose.one_in(5))
+      text = choose.pick({".", "[ab]", "[^]a|]", "[[:alpha:]]", R"([\]a])", R"(\x61)", R"(\x{62})", R"(\141)",
+                          R"(\pL)", R"(\p{Latin})", R"(\w)"});
+    if (depth > 0 && choose.one_in(4))
+      text = choose.pick({"(", "(?:", "(?i:"}) + random_regex(choose, depth - 1) + ")";
+    return text + (choose.one_in(4) ? choose.pick({"*", "+", "?", "+?", "{2}", "{0,2}", "{,2}"}) : "");
+  };
+  return choose.several(1, choose.one_in(3) ? 3 : 1, "|", [&] { return choose.several(1, 4, "", item); });
+}
+
+/// Runs a test with this processor's wide vectors, if it has them, and without.
+class WithEachVectorWidth : public testing::TestWithParam<bool> {
+ protected:
+  WithEachVectorWidth() { has_wide_vectors = had_ && GetParam(); }
+  ~WithEachVectorWidth() override { has_wide_vectors = had_; }
+
+ private:
+  bool had_ = has_wide_vectors;
 };
 
 inline std::string as_json(const Value& value) {

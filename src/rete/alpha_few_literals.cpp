@@ -1,0 +1,79 @@
+#include "rete/alpha_few_literals.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace weir {
+namespace {
+
+constexpr char kCaseBit = 0x20;
+
+/// A guess at how common a run is in logs.
+int commonness(std::string_view run) {
+  constexpr std::string_view kCommonest = "etaoinsr \\.";
+  int sum = 0;
+  for (const char byte : run)
+    sum += kCommonest.find(byte) != std::string_view::npos ? 2 : absl::ascii_isalnum(byte) ? 1 : 0;
+  return sum;
+}
+
+}  // namespace
+
+FewLiterals::FewLiterals(std::span<const SearchLiteral> literals, std::span<const std::uint32_t> members) {
+  for (const std::uint32_t literal : members) {
+    const std::string_view text = literals[literal].text;
+    const std::size_t size = std::min(text.size(), RunClasses::kRunBytes);
+    std::pair<int, std::uint32_t> rarest{commonness(text.substr(0, size)), 0};
+    for (std::uint32_t offset = 1; offset + size <= text.size(); ++offset)
+      rarest = std::min(rarest, {commonness(text.substr(offset, size)), offset});
+    const std::string_view run = text.substr(rarest.second, size);
+    runs_.push_back({literal, rarest.second, static_cast<char>(run.front() | kCaseBit),
+                     static_cast<char>(run.back() | kCaseBit), static_cast<std::uint8_t>(size)});
+  }
+  const auto bytes_of = [&](const Run& run) {
+    return std::string_view(literals[run.literal].text).substr(run.offset, run.size);
+  };
+  // A class of similar runs takes in few others.
+  std::ranges::sort(runs_, {}, [&](const Run& run) { return std::pair(run.size, bytes_of(run)); });
+
+  for (std::size_t one_class = 0; one_class < kClasses; ++one_class) {
+    const auto bit = static_cast<std::uint8_t>(1U << one_class);
+    for (const Run& run : runs_of(one_class)) {
+      for (std::size_t i = 0; i < RunClasses::kRunBytes; ++i) {
+        RunClasses::Table& table = classes_.tables[i];
+        if (i >= run.size) {
+          for (std::uint8_t& entry : table) entry |= bit;
+          continue;
+        }
+        const std::size_t index = bytes_of(run)[i] & 0x7f;
+        table[index] |= bit;
+        if (literals[run.literal].caseless) table[index ^ kCaseBit] |= bit;
+      }
+    }
+  }
+}
+
+void FewLiterals::find(std::span<const SearchLiteral> literals, std::string_view text, MarkSet& found) const {
+  const auto confirm = [&](const Run& run, std::size_t place) {
+    if ((text[place] | kCaseBit) != run.first || place + run.size > text.size() ||
+        (text[place + run.size - 1] | kCaseBit) != run.last || place < run.offset || found.has(run.literal)) {
+      return;
+    }
+    if (literals[run.literal].starts(text.substr(place - run.offset))) found.add(run.literal);
+  };
+  RunClasses::Found step;
+  for (; step.start < text.size(); step.start += RunClasses::kStep) {
+    classes_.search(text, step);
+    if (step.places == 0) return;
+    for (std::uint64_t places = step.places; places != 0; places &= places - 1) {
+      const std::size_t place = std::countr_zero(places);
+      for (unsigned classes = step.classes[place]; classes != 0; classes &= classes - 1) {
+        for (const Run& run : runs_of(std::countr_zero(classes))) confirm(run, step.start + place);
+      }
+    }
+  }
+}
+
+}  // namespace weir
