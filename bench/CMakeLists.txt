@@ -1,6 +1,7 @@
 file(GLOB generators CONFIGURE_DEPENDS generate/*.cpp)
 add_executable(bench_generate ${generators})
 target_link_libraries(bench_generate PRIVATE fmt::fmt)
+target_compile_definitions(bench_generate PRIVATE WEIR_BENCH_TABLES="${CMAKE_CURRENT_SOURCE_DIR}/generate")
 compile_by_folder(bench_generate)
 
 add_executable(bench_parse floor/parse.cpp)

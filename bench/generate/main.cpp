@@ -21,6 +21,8 @@ int main(int argc, char** argv) try {
       {"joins", {joins}},
       {"churn", {churn}},
       {"stored", {stored}},
+      {"sigma-office", {windows_office}},
+      {"sigma-servers", {windows_servers}},
       {"small-events", {threshold, Layout::bare}},
       {"large-events", {threshold, Layout::large}},
       {"rfc3339", {threshold, Layout::rfc3339}},

@@ -11,14 +11,6 @@ constexpr Milliseconds kSpan = 5 * kOneMinute;
 constexpr std::array kRegions{"eu-west-1", "eu-north-1", "us-east-2", "us-west-1", "ap-south-1", "sa-east-1"};
 constexpr std::array kAgents{"Firefox", "Chrome", "Mobile Safari", "okhttp", "curl", "python-requests"};
 
-std::string rfc3339(Milliseconds time) {
-  const std::time_t seconds = time / kOneSecond;
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&seconds, &parts));
-  return fmt::format(R"("{}.{:03}Z")", text.data(), time % kOneSecond);
-}
-
 }  // namespace
 
 Stream::Stream(std::filesystem::path folder, Integer events, Layout layout)
@@ -27,7 +19,8 @@ Stream::Stream(std::filesystem::path folder, Integer events, Layout layout)
 bool Stream::next() {
   if (id_ + 1 == events_) return false;
   ++id_;
-  now_ = kStart + id_ * kSpan / events_;
+  const Milliseconds before = std::exchange(now_, kStart + id_ * kSpan / events_);
+  id_in_millisecond_ = now_ == before ? id_in_millisecond_ + 1 : 0;
   return true;
 }
 
@@ -94,6 +87,14 @@ void Stream::finish() {
     file("input.jsonl") << *left.back();
   }
   for (auto& [name, file] : files_) file.close();
+}
+
+std::string rfc3339(Milliseconds time) {
+  const std::time_t seconds = time / kOneSecond;
+  std::tm parts{};
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", gmtime_r(&seconds, &parts));
+  return fmt::format(R"("{}.{:03}Z")", text.data(), time % kOneSecond);
 }
 
 std::string ipv4(std::uint32_t address) {

@@ -40,8 +40,10 @@ class Stream {
   bool next();
   Integer events() const { return events_; }
   Integer id() const { return id_; }
+  Integer id_in_millisecond() const { return id_in_millisecond_; }
   Milliseconds now() const { return now_; }
 
+  void reseed(std::uint64_t seed) { random_.seed(seed); }
   // The standard distributions differ between libraries; the engine itself does not.
   Integer below(Integer bound) { return static_cast<Integer>(random_() % static_cast<std::uint64_t>(bound)); }
   double fraction() { return (static_cast<double>(random_() >> 11) + 0.5) * 0x1p-53; }
@@ -74,6 +76,7 @@ class Stream {
   Integer events_;
   Layout layout_;
   Integer id_ = -1;
+  Integer id_in_millisecond_ = 0;
   Milliseconds now_ = 0;
   std::mt19937_64 random_{1};
   std::map<std::string, std::ofstream> files_;
@@ -88,6 +91,8 @@ inline std::string key(std::string_view prefix, Integer number) {
   return fmt::format("{}-{:08x}", prefix, scatter(number));
 }
 
+/// In quotes.
+std::string rfc3339(Milliseconds time);
 std::string ipv4(std::uint32_t address);
 
 /// The plainest model of `last`: a list for each key.
@@ -121,5 +126,9 @@ void hot_key(Stream& stream);
 void joins(Stream& stream);
 void churn(Stream& stream);
 void stored(Stream& stream);
+
+// These note only which events are attacks, since the rules that meet them are not the benchmark's own.
+void windows_office(Stream& stream);
+void windows_servers(Stream& stream);
 
 }  // namespace weir::bench

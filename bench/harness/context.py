@@ -88,6 +88,13 @@ class Context:
     def records(self) -> Path:
         return self.folder / "records.jsonl"
 
+    @property
+    def nothing(self) -> Path:
+        """An input with no events."""
+        path = self.folder / "empty.jsonl"
+        path.touch()
+        return path
+
     def tool(self, name: str) -> Path:
         return self.build / "bench" / f"bench_{name}"
 
@@ -116,6 +123,12 @@ class Context:
         return Run(
             seconds, float(user) + float(system), int(kibibytes) * 1024, float(serial[1]) if serial else 0
         )
+
+    def floor(self, source: Path, events: int) -> Run:
+        run = self.run(pinned([self.tool("parse"), source]))
+        if int(self.records.read_text()) != events:
+            raise Failure(f"the floor did not parse {events:,} objects in {source}")
+        return run
 
     def race(self, contenders: Mapping[str, Callable[[], Run]], seconds: float = 7) -> dict[str, Run]:
         """Runs the contenders in turn, so that noise hits all alike, and keeps the best of each.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import daemon_rows, manners, peers, replay_rows, state_rows
+from . import daemon_rows, manners, peers, replay_rows, sigma_rows, state_rows
 from .context import ROOT, Context, Failure
 from .workload import FIVE
 
@@ -32,6 +32,7 @@ GROUPS: dict[str, Rows] = {
     "rules": {
         f"rules-{kind}": partial(replay_rows.many_rules, kind) for kind in ("filter", "contains", "regex")
     },
+    "sigma": {f"sigma-{mix}": partial(sigma_rows.on_floor, mix) for mix in sigma_rows.MIXES},
     "memory": {f"memory-{kind}": partial(replay_rows.memory, kind) for kind in ("event", "wait", "entity")},
     "width": {
         **{name: partial(replay_rows.width, name) for name in replay_rows.WIDTH},
@@ -42,6 +43,7 @@ GROUPS: dict[str, Rows] = {
     "peers": {
         **{f"peers-{name}": partial(peers.on_workload, name) for name in FIVE},
         "peers-manners": peers.on_manners,
+        **{f"peers-sigma-{mix}": partial(sigma_rows.on_rsigma, mix) for mix in sigma_rows.MIXES},
     },
 }
 ROWS = {name: row for rows in GROUPS.values() for name, row in rows.items()}

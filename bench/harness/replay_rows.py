@@ -43,7 +43,7 @@ WIDTH_SECONDS = 2.5
 JOURNAL = ROOT.parent / "shared" / "data" / "logs" / "journald_rhel9.jsonl"
 
 
-def _after_loading(whole: Run, load: Run) -> float:
+def after_loading(whole: Run, load: Run) -> float:
     if whole.seconds <= load.seconds:
         raise Failure("too few events to tell their time from that of loading the rules")
     return whole.seconds - load.seconds
@@ -54,7 +54,7 @@ def _report_speeds(
 ) -> None:
     report = partial(workload.context.report, row)
     load = runs.get("load", Run(0, 0))
-    one = _after_loading(runs["one"], load)
+    one = after_loading(runs["one"], load)
     report(speed("floor", workload.events, runs["floor"].seconds))
     if "load" in runs:
         report(Figure("loading", load.seconds, "s", "left out of the speeds"))
@@ -63,7 +63,7 @@ def _report_speeds(
         Figure("1 worker / floor", runs["floor"].seconds / one, "", at_least=target),
     )
     if "two" in runs:
-        two = _after_loading(runs["two"], load)
+        two = after_loading(runs["two"], load)
         report(
             speed("2 workers", workload.events, two, runs["two"].peak),
             Figure("2 workers / 1 worker", one / two, "", at_least=scaling),
@@ -128,8 +128,8 @@ def many_rules(kind: str, context: Context) -> None:
     runs = context.race(
         {"few": few.replay, "many": many.replay, "load few": few.load, "load many": many.load}
     )
-    few_seconds = _after_loading(runs["few"], runs["load few"])
-    many_seconds = _after_loading(runs["many"], runs["load many"])
+    few_seconds = after_loading(runs["few"], runs["load few"])
+    many_seconds = after_loading(runs["many"], runs["load many"])
     context.report(
         f"rules-{kind}",
         speed("10 rules", few.events, few_seconds, runs["few"].peak),

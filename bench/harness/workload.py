@@ -57,10 +57,7 @@ class Workload:
             self._checked.add(digest)
 
     def floor(self) -> Run:
-        run = self.context.run(pinned([self.context.tool("parse"), self.input]))
-        if int(self.context.records.read_text()) != self.events:
-            raise Failure(f"the floor did not parse {self.events:,} objects in {self.input}")
-        return run
+        return self.context.floor(self.input, self.events)
 
     def replay(self, workers: int = 1) -> Run:
         run = self._replay(self.input, workers)
@@ -69,9 +66,7 @@ class Workload:
 
     def load(self) -> Run:
         """Starts, loads the rules and stops."""
-        nothing = self.context.folder / "empty.jsonl"
-        nothing.touch()
-        return self._replay(nothing, 1)
+        return self._replay(self.context.nothing, 1)
 
     def _replay(self, source: Path, workers: int) -> Run:
         return self.context.run(
@@ -79,9 +74,8 @@ class Workload:
         )
 
 
-def generated(context: Context, stream: str, rules: str = "", events: int = 0) -> Workload:
-    """Generates a stream, unless it is there from the same generator."""
-    events = events or context.events
+def generate(context: Context, stream: str, events: int) -> Path:
+    """Generates a stream's folder, unless it is there from the same generator."""
     folder = context.folder / f"{stream}-{events}"
     sources = b"".join(path.read_bytes() for path in sorted((BENCH / "generate").iterdir()))
     stamp = folder / f"made-by-{hashlib.sha256(sources).hexdigest()[:16]}"
@@ -93,7 +87,12 @@ def generated(context: Context, stream: str, rules: str = "", events: int = 0) -
         # Or the kernel would write it out during the measurements.
         context.run(["sync", folder / "input.jsonl"])
         stamp.touch()
-    workload = Workload(context, folder, rules or stream, events)
+    return folder
+
+
+def generated(context: Context, stream: str, rules: str = "", events: int = 0) -> Workload:
+    events = events or context.events
+    workload = Workload(context, generate(context, stream, events), rules or stream, events)
     workload.describe()
     # Or the first contender, which is the floor, might have to read it from the disk.
     context.run(["wc", "-l", workload.input])
