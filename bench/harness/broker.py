@@ -31,7 +31,7 @@ def _jars() -> Path:
 
 
 class Broker:
-    """One node in KRaft mode, which runs until the end of a `with`. It replaces what is in `folder`.
+    """One node in KRaft mode, which runs from `open` to `close`. It replaces what is in `folder`.
 
     With `certificates` (ca.pem, server.pem and server.key), it also listens for TLS with a client
     certificate, and for SASL PLAIN over TLS.
@@ -62,6 +62,8 @@ class Broker:
                 ["CONTROLLER:PLAINTEXT", *(f"{name}:{name}" for name in listeners)]
             ),
             "log.dirs": self._folder / "data",
+            "socket.send.buffer.bytes": -1,
+            "socket.receive.buffer.bytes": -1,
             "auto.create.topics.enable": "false",
             "offsets.topic.num.partitions": 1,
             "offsets.topic.replication.factor": 1,
@@ -115,13 +117,12 @@ class Broker:
             self._process.kill()
             self._process.wait()
 
-    def __enter__(self) -> "Broker":
+    def open(self) -> None:
         formatting = ["format", "--cluster-id", "weirweirweirweirweirwQ", "--config"]
         if self._java("kafka.tools.StorageTool", *formatting, self._folder / "server.properties").wait() != 0:
             raise self._failure("the broker's folder could not be formatted")
         self.start()
-        return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self.kill()
         shutil.rmtree(self._folder / "data")

@@ -86,6 +86,7 @@ class Daemon:
         context: Context,
         rules: Path,
         sources: dict[str, dict[str, object]],
+        /,
         state: bool = False,
         **more: object,
     ) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import daemon_rows, manners, peers, replay_rows, sigma_rows, state_rows
+from . import daemon_rows, kafka_rows, manners, peers, replay_rows, sigma_rows, state_rows
 from .context import ROOT, Context, Failure
 from .workload import FIVE
 
@@ -40,6 +40,11 @@ GROUPS: dict[str, Rows] = {
         "connections": daemon_rows.connections,
         "manners": manners.manners,
     },
+    "kafka": {
+        **{f"kafka-{name}": partial(kafka_rows.throughput, name) for name in FIVE},
+        "kafka-steady": kafka_rows.steady,
+        **{f"takeover-{kind}": partial(kafka_rows.takeover, kind) for kind in ("event", "wait", "entity")},
+    },
     "peers": {
         **{f"peers-{name}": partial(peers.on_workload, name) for name in FIVE},
         "peers-manners": peers.on_manners,
@@ -50,7 +55,12 @@ ROWS = {name: row for rows in GROUPS.values() for name, row in rows.items()}
 SELECTIONS = {
     **{name: {name: row} for name, row in ROWS.items()},
     **GROUPS,
-    "all": {name: row for group, rows in GROUPS.items() if group != "peers" for name, row in rows.items()},
+    "all": {
+        name: row
+        for group, rows in GROUPS.items()
+        if group not in ("kafka", "peers")
+        for name, row in rows.items()
+    },
 }
 
 
@@ -68,7 +78,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog=f"groups and their rows (`all` is every group but peers):\n{listing}",
+        epilog=f"groups and their rows (`all` is every group but kafka and peers):\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("names", nargs="*", default=["core"], metavar="NAME", help="rows or groups (core)")

@@ -33,6 +33,7 @@ KafkaProperties consumer_properties(const KafkaSettings& settings) {
 
 GroupConsumer::GroupConsumer(const KafkaSettings& settings)
     : timeout_(settings.timeout),
+      checkpoints_(settings.checkpoints),
       client_(open_kafka_client(RD_KAFKA_CONSUMER, settings, consumer_properties(settings),
                                 [this](rd_kafka_conf_t* conf) {
                                   rd_kafka_conf_set_opaque(conf, this);
@@ -49,6 +50,7 @@ GroupConsumer::~GroupConsumer() {
 
 void GroupConsumer::join(const std::vector<std::string>& topics) {
   PartitionList list;
+  list.add(checkpoints_, RD_KAFKA_PARTITION_UA);
   for (const std::string& topic : topics) list.add(topic, RD_KAFKA_PARTITION_UA);
   check_kafka(rd_kafka_subscribe(client(), list.get()), "join the group");
 }
@@ -61,7 +63,9 @@ void GroupConsumer::on_rebalance(rd_kafka_t* client, rd_kafka_resp_err_t kind,
     self.news_ = News::assigned;
     self.offered_ = {};
     self.offered_.membership.reset(rd_kafka_consumer_group_metadata(client));
-    for (int i = 0; i < partitions->cnt; ++i) self.offered_.units.insert(partitions->elems[i].partition);
+    for (const rd_kafka_topic_partition_t& entry : std::span(partitions->elems, partitions->cnt)) {
+      if (entry.topic == self.checkpoints_) self.offered_.units.insert(entry.partition);
+    }
   } else {
     self.news_ = rd_kafka_assignment_lost(client) != 0 ? News::lost : News::revoked;
   }

@@ -15,8 +15,8 @@ using FetchedMessage = KafkaOwner<rd_kafka_message_t, rd_kafka_message_destroy>;
 /// What the group has given this instance.
 struct Assignment {
   std::set<std::int32_t> units;
-  /// Kafka refuses a transaction that carries this once the group has moved on. It is taken when the units are
-  /// given: later, the library may have forgotten the generation, and Kafka would not check it.
+  /// Kafka refuses a transaction that carries this once the group has moved on. It is taken when the units
+  /// are given: later, the library may have forgotten the generation, and Kafka would not check it.
   KafkaOwner<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> membership;
 };
 
@@ -33,6 +33,8 @@ class GroupConsumer {
   ~GroupConsumer();
 
   rd_kafka_t* client() const { return client_.get(); }
+  /// A unit goes with its partition of the checkpoint topic, which all members have even while their sources
+  /// differ. The topics are named so that Kafka keeps their offsets, and its tools show who reads them.
   void join(const std::vector<std::string>& topics);
 
   /// A message, or the end of a partition. Null if none comes in time, or if there is `news`.
@@ -59,6 +61,7 @@ class GroupConsumer {
   void resume_all();
 
   Duration timeout_;
+  std::string checkpoints_;
   News news_ = News::none;
   Assignment offered_;
   bool is_closing_ = false;

@@ -28,6 +28,7 @@ class KafkaInstance::Member {
     std::size_t units = 0;
     std::size_t outbox_bytes = 0;
     Duration takeover = 0;
+    Duration commit = 0;
     Time ready_until = kNoTime;  ///< In steady time.
   };
 
@@ -43,10 +44,7 @@ class KafkaInstance::Member {
 
   void run() {
     while (!is_stopping_) attempt([this] { step(); });
-    if (tenure_) attempt([this] { tenure_->hand_on(); });
-    if (tenure_ && tenure_->outbox_bytes() > 0)
-      log_info("the checkpoints keep the records that sinks have not taken, for the next owner to send");
-    end_tenure();
+    give_up_units();
     consumer_.reset();
   }
 
@@ -66,6 +64,7 @@ class KafkaInstance::Member {
     Report report = last_report();
     writer.gauge("weir_kafka_units", report.units, "Partition numbers that this instance runs.");
     writer.gauge("weir_kafka_takeover_seconds", in_seconds(report.takeover), "How long restoring them took.");
+    writer.gauge("weir_kafka_commit_seconds", in_seconds(report.commit), "How long the last commit took.");
     writer.gauge("weir_kafka_outbox_bytes", report.outbox_bytes,
                  "Records that checkpoints keep for other sinks.");
     writer.counter("weir_kafka_failures_total", failures_,
@@ -142,12 +141,19 @@ class KafkaInstance::Member {
                  count_partitions(consumer_->client(), topic.options.topic) == topic.partitions;
         }))
       return;
-    tenure_->hand_on();
+    give_up_units();
+  }
+
+  /// They are taken over again if the group still gives them to this instance.
+  void give_up_units() {
+    if (tenure_) attempt([this] { tenure_->hand_on(); });
+    if (tenure_ && tenure_->outbox_bytes() > 0)
+      log_info("the checkpoints keep the records that sinks have not taken, for the next owner to send");
     end_tenure();
   }
 
   void follow_group() {
-    if (tenure_ && consumer_->news() == GroupConsumer::News::revoked) tenure_->hand_on();
+    if (consumer_->news() == GroupConsumer::News::revoked) give_up_units();
     if (consumer_->news() == GroupConsumer::News::lost)
       log_warning("the group has dropped this instance; what was not committed will be processed again");
     end_tenure();
@@ -198,6 +204,10 @@ class KafkaInstance::Member {
     const Time start = steady_time();
     std::optional<Reload> reload;
     if (rules.rules.source() != rules_.rules.source()) reload = Reload{rules.rules};
+    const auto is_stale = [&](const KafkaTopic& topic) {
+      return must_read_again(topic.options, rules_.rules, rules.rules);
+    };
+    if (std::ranges::any_of(setup_.topics, is_stale)) give_up_units();
     rules_ = std::move(rules);
     if (tenure_) {
       for (const auto& unit : tenure_->units()) unit->flush();
@@ -220,6 +230,7 @@ class KafkaInstance::Member {
     if (tenure_) {
       for (const auto& unit : tenure_->units()) unit->count(totals_);
       report.lag = tenure_->intake().lag();
+      report.commit = tenure_->commit_cost();
       report.units = tenure_->units().size();
       report.outbox_bytes = tenure_->outbox_bytes();
       report.ready_until = tenure_->intake().last_answer() + setup_.settings->timeout;

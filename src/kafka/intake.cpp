@@ -12,6 +12,7 @@ constexpr std::size_t kBytesPerStep = std::size_t{112} << 10;
 constexpr std::size_t kMostWaitingBytes = std::size_t{4} << 20;
 constexpr std::size_t kFewWaitingBytes = std::size_t{1} << 20;
 constexpr Duration kQuestionInterval = 50 * kMillisecond;
+constexpr Duration kTimeToMeetGoals = 300 * kMillisecond;
 constexpr Duration kAnswerPatience = 2 * kSecond;
 
 }  // namespace
@@ -50,7 +51,7 @@ void Intake::deliver(const rd_kafka_message_t& message) {
   }
 }
 
-bool Intake::step(Duration longest_wait, bool may_feed) {
+void Intake::step(Duration longest_wait, bool may_feed) {
   constexpr std::size_t kBytesPerMessage = 16;  // So that a run of empty ones also ends a step.
   last_topic_ = nullptr;
   int wait = std::exchange(has_fed_part_, false) ? 1 : std::max(1, in_milliseconds(longest_wait));
@@ -63,7 +64,17 @@ bool Intake::step(Duration longest_wait, bool may_feed) {
   }
   const Time now = wall_time();
   for (const auto& unit : units_) feed(*unit, now, may_feed);
-  return bytes < kBytesPerStep && !has_fed_part_;
+}
+
+bool Intake::has_met_goals() const {
+  return std::ranges::all_of(readers_, [](const auto& entry) {
+    const UnitInput::Partition& partition = *entry.second.front();
+    return partition.is_paused || partition.feed.fetched() >= partition.goal;
+  });
+}
+
+bool Intake::is_behind() const {
+  return steady_time() - goals_set_at_ > kTimeToMeetGoals && !has_met_goals();
 }
 
 void Intake::feed(KafkaUnit& unit, Time now, bool may_feed) {
@@ -91,7 +102,8 @@ void Intake::watch_ends() {
   if (readers_.empty() || steady_time() < next_question_) return;
   next_question_ = steady_time() + kQuestionInterval;
   Ends question{wall_time()};
-  for (const auto& [name, readers] : readers_) question.offsets.add(name.first, name.second, RD_KAFKA_OFFSET_END);
+  for (const auto& [name, readers] : readers_)
+    question.offsets.add(name.first, name.second, RD_KAFKA_OFFSET_END);
   // It also wakes the library's fetcher, which would otherwise sleep for a second once its queue is full.
   ends_ = std::async(std::launch::async, [this, ends = std::move(question)]() mutable -> std::optional<Ends> {
     try {
@@ -105,9 +117,14 @@ void Intake::watch_ends() {
 
 void Intake::note_ends(const Ends& ends) {
   last_answer_ = steady_time();
+  const bool sets_goals = has_met_goals();
+  if (sets_goals) goals_set_at_ = last_answer_;
   for (const rd_kafka_topic_partition_t& entry : ends.offsets.entries()) {
     const std::int64_t end = std::max(entry.offset, consumer_.last_seen_end(entry.topic, entry.partition));
-    for (UnitInput::Partition* partition : readers_.at({entry.topic, entry.partition})) partition->end = end;
+    for (UnitInput::Partition* partition : readers_.at({entry.topic, entry.partition})) {
+      partition->end = end;
+      if (sets_goals) partition->goal = entry.offset;
+    }
   }
   for (const auto& unit : units_) unit->input().tick(ends.asked_at);
 }

@@ -15,9 +15,10 @@ class Intake {
   /// Starts fetching. Both must outlive it.
   Intake(GroupConsumer& consumer, const KafkaUnits& units);
 
-  /// Waits a little for messages, and, if it may, has the units feed their engines. False if more are
-  /// probably waiting.
-  bool step(Duration longest_wait, bool may_feed);
+  /// Waits a little for messages, and, if it may, has the units feed their engines.
+  void step(Duration longest_wait, bool may_feed);
+  /// Whether it is working through a backlog.
+  bool is_behind() const;
   /// Ticks the units each time that it has learnt where their partitions end.
   void watch_ends();
   /// The steady time when the brokers last said that.
@@ -36,6 +37,7 @@ class Intake {
 
   void deliver(const rd_kafka_message_t& message);
   void feed(KafkaUnit& unit, Time now, bool may_feed);
+  bool has_met_goals() const;
   void note_ends(const Ends& ends);
 
   GroupConsumer& consumer_;
@@ -49,6 +51,7 @@ class Intake {
   std::future<std::optional<Ends>> ends_;
   Time next_question_ = 0;
   Time last_answer_;
+  Time goals_set_at_ = 0;
 };
 
 }  // namespace weir

@@ -11,8 +11,8 @@ namespace {
 using Checkpoints = std::map<std::int32_t, StoredCheckpoint>;
 
 /// All that these units read, each with the same offset.
-PartitionList partitions_of(const std::set<std::int32_t>& numbers, const KafkaSetup& setup, std::int64_t offset,
-                            bool with_broadcasts) {
+PartitionList partitions_of(const std::set<std::int32_t>& numbers, const KafkaSetup& setup,
+                            std::int64_t offset, bool with_broadcasts) {
   PartitionList list;
   for (const KafkaTopic& topic : setup.topics) {
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
@@ -50,7 +50,8 @@ KafkaUnits restore_units(Checkpoints checkpoints, const KafkaSetup& setup, const
     for (std::size_t i = next++; i < units.size(); i = next++) {
       const std::int32_t number = stored[i].first;
       try {
-        units[i] = std::make_unique<KafkaUnit>(number, setup, options, rules, std::exchange(stored[i].second, {}));
+        units[i] =
+            std::make_unique<KafkaUnit>(number, setup, options, rules, std::exchange(stored[i].second, {}));
       } catch (const BadState& error) {
         throw BadState(fmt::format("partition {}: {}", number, error.what()));
       } catch (const LoadError& error) {
@@ -70,9 +71,10 @@ void place_feed(UnitInput::Partition& partition, const PartitionList& committed,
   Feed& feed = partition.feed;
   const std::string& topic = feed.options().topic;
   const std::int64_t first = firsts.at(topic, feed.partition()).offset;
-  partition.end = partition.end_at_start = ends.at(topic, feed.partition()).offset;
+  partition.end = partition.goal = partition.end_at_start = ends.at(topic, feed.partition()).offset;
   FeedCursor cursor = feed.cursor();
-  if (cursor.offset < 0 && !feed.options().is_broadcast) cursor.offset = committed.at(topic, feed.partition()).offset;
+  if (cursor.offset < 0 && !feed.options().is_broadcast)
+    cursor.offset = committed.at(topic, feed.partition()).offset;
   if (cursor.offset < 0) cursor.offset = feed.options().starts_at_end ? partition.end : first;
   if (cursor.offset > partition.end) {
     throw std::runtime_error(

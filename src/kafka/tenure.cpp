@@ -33,20 +33,22 @@ std::size_t Tenure::outbox_bytes() const {
 void Tenure::step() {
   const bool is_held_back = outbox_bytes() > kMostOutboxBytes;
   if (is_held_back) {
-    outbox_log_.warn([] { return std::string("64 MiB of records wait for a sink, which holds back the input"); });
+    outbox_log_.warn(
+        [] { return std::string("64 MiB of records wait for a sink, which holds back the input"); });
   }
   const Duration until_commit = committed_at_ + parts_.setup.settings->commit - steady_time();
-  const bool has_caught_up = intake_.step(std::min(until_commit, kLongestStep), !is_held_back);
+  intake_.step(std::min(until_commit, kLongestStep), !is_held_back);
   if (parts_.consumer.news() != GroupConsumer::News::none) return;
   intake_.watch_ends();
   empty_outboxes(kSecuringDelay);
-  if (is_commit_due(has_caught_up)) commit();
+  if (is_commit_due()) commit();
 }
 
-bool Tenure::is_commit_due(bool has_caught_up) const {
+bool Tenure::is_commit_due() const {
   std::size_t bytes = 0;
   for (const auto& unit : units_) bytes += unit->output().bytes();
-  const Duration delay = has_caught_up ? 0 : std::min(kWorkPerCommitCost * commit_cost_, kLongestCommitDelay);
+  const Duration delay =
+      intake_.is_behind() ? std::min(kWorkPerCommitCost * commit_cost_, kLongestCommitDelay) : 0;
   return bytes > kMostUncommittedBytes ||
          steady_time() - committed_at_ >= std::max(parts_.setup.settings->commit, delay);
 }
@@ -102,7 +104,8 @@ void Tenure::hand_over_alerts(MatchNews news) {
     std::vector<SinkBatch> batches = unit->output().hand_over_alerts(news);
     for (std::size_t i = 0; i < batches.size(); ++i) {
       if (batches[i].records > 0)
-        parts_.outputs.push(parts_.setup.sinks[i].name, std::make_shared<const SinkBatch>(std::move(batches[i])));
+        parts_.outputs.push(parts_.setup.sinks[i].name,
+                            std::make_shared<const SinkBatch>(std::move(batches[i])));
     }
   }
 }

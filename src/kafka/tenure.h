@@ -25,6 +25,8 @@ class Tenure {
   const KafkaUnits& units() const { return units_; }
   const Intake& intake() const { return intake_; }
   std::size_t outbox_bytes() const;
+  /// How long the last commit took, with any snapshot.
+  Duration commit_cost() const { return commit_cost_; }
 
   /// Does a few milliseconds of work, or waits that long for some.
   void step();
@@ -42,7 +44,7 @@ class Tenure {
     std::future<bool> outcome;
   };
 
-  bool is_commit_due(bool has_caught_up) const;
+  bool is_commit_due() const;
   void push_outboxes();
   void empty_outboxes(Duration delay);
 

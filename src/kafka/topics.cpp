@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <thread>
 
 #include "io/log.h"
 
@@ -36,29 +37,10 @@ std::optional<std::int32_t> find_partitions(rd_kafka_t* client, const std::strin
   const rd_kafka_metadata_t* found = nullptr;
   check_kafka(rd_kafka_metadata(client, 0, topic.get(), &found, kAdminMilliseconds), doing);
   const KafkaOwner<const rd_kafka_metadata_t, rd_kafka_metadata_destroy> metadata(found);
-  if (found->topic_cnt != 1 || found->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) return std::nullopt;
+  if (found->topic_cnt != 1 || found->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+    return std::nullopt;
   check_kafka(found->topics->err, doing);
   return found->topics->partition_cnt;
-}
-
-void create_compacted_topic(rd_kafka_t* client, const std::string& name, std::int32_t partitions) {
-  constexpr int kDefaultReplication = -1;
-  const KafkaOwner<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topic(
-      rd_kafka_NewTopic_new(name.c_str(), partitions, kDefaultReplication, nullptr, 0));
-  rd_kafka_NewTopic_set_config(topic.get(), "cleanup.policy", "compact");
-  // The newest segment is never compacted.
-  rd_kafka_NewTopic_set_config(topic.get(), "segment.bytes", "67108864");
-  const std::string doing = fmt::format("create topic '{}'", name);
-  const AdminReply reply = ask_cluster(client, doing, [&](const auto* options, rd_kafka_queue_t* replies) {
-    std::array topics{topic.get()};
-    rd_kafka_CreateTopics(client, topics.data(), topics.size(), options, replies);
-  });
-  std::size_t count = 0;
-  const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(
-      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count));
-  if (error == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) return;
-  check_kafka(error, doing);
-  log_info(fmt::format("created topic '{}' for the checkpoints", name));
 }
 
 /// Empty if this user may not see it.
@@ -83,6 +65,29 @@ std::string cleanup_policy_of(rd_kafka_t* client, const std::string& name) {
 
 }  // namespace
 
+void create_topic(rd_kafka_t* client, const std::string& name, std::int32_t partitions,
+                  const KafkaProperties& properties) {
+  constexpr int kDefaultReplication = -1;
+  const KafkaOwner<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> topic(
+      rd_kafka_NewTopic_new(name.c_str(), partitions, kDefaultReplication, nullptr, 0));
+  for (const auto& [key, value] : properties)
+    rd_kafka_NewTopic_set_config(topic.get(), key.c_str(), value.c_str());
+  const std::string doing = fmt::format("create topic '{}'", name);
+  const AdminReply reply = ask_cluster(client, doing, [&](const auto* options, rd_kafka_queue_t* replies) {
+    std::array topics{topic.get()};
+    rd_kafka_CreateTopics(client, topics.data(), topics.size(), options, replies);
+  });
+  std::size_t count = 0;
+  const rd_kafka_resp_err_t error = rd_kafka_topic_result_error(
+      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(reply.get()), &count));
+  if (error != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS) check_kafka(error, doing);
+  // The brokers hear of it a moment after the controller.
+  constexpr int kPauseMilliseconds = 50;
+  for (int waited = 0; waited < kAdminMilliseconds && !find_partitions(client, name);
+       waited += kPauseMilliseconds)
+    std::this_thread::sleep_for(std::chrono::milliseconds(kPauseMilliseconds));
+}
+
 std::int32_t count_partitions(rd_kafka_t* client, const std::string& topic) {
   const std::optional<std::int32_t> partitions = find_partitions(client, topic);
   if (!partitions) throw KafkaError(fmt::format("use topic '{}'", topic), "it does not exist");
@@ -106,12 +111,16 @@ std::int32_t survey_topics(rd_kafka_t* client, std::vector<KafkaTopic>& topics) 
 
 void prepare_checkpoint_topic(rd_kafka_t* client, const KafkaSettings& settings, std::int32_t units) {
   const std::string& name = settings.checkpoints;
-  if (!find_partitions(client, name)) create_compacted_topic(client, name, units);
+  if (!find_partitions(client, name)) {
+    log_info(fmt::format("creating topic '{}' for the checkpoints", name));
+    // The newest segment is never compacted, so it must be small.
+    create_topic(client, name, units, {{"cleanup.policy", "compact"}, {"segment.bytes", "67108864"}});
+  }
   if (const std::int32_t partitions = count_partitions(client, name); partitions != units) {
-    throw std::runtime_error(
-        fmt::format("topic '{}' holds the state of {} partitions, but the input has {}, so keys have moved away "
-                    "from their state; start a new 'group'",
-                    name, partitions, units));
+    throw std::runtime_error(fmt::format(
+        "topic '{}' holds the state of {} partitions, but the input has {}, so keys have moved away "
+        "from their state; start a new 'group'",
+        name, partitions, units));
   }
   if (const std::string policy = cleanup_policy_of(client, name); policy.empty()) {
     log_warning(fmt::format("cannot check that topic '{}' has cleanup.policy=compact", name));

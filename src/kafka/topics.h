@@ -6,9 +6,14 @@
 #include "io/kafka_client.h"
 #include "kafka/setup.h"
 
-// These throw KafkaError for what may pass, such as a missing topic, and std::runtime_error for what will not.
+// These throw KafkaError for what may pass, such as a missing topic, and std::runtime_error for what will
+// not.
 
 namespace weir {
+
+/// With the default replication. It is no error if the topic is there.
+void create_topic(rd_kafka_t* client, const std::string& name, std::int32_t partitions,
+                  const KafkaProperties& properties);
 
 std::int32_t count_partitions(rd_kafka_t* client, const std::string& topic);
 

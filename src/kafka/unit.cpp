@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-
 #include "io/wall_clock.h"
 #include "kafka/totals.h"
 #include "pipeline/snapshots.h"
@@ -42,6 +41,9 @@ KafkaUnit::KafkaUnit(std::int32_t number, const KafkaSetup& setup, const EngineO
   committed_offset_sum_ = offset_sum();
   input_.connect(*engine_, wall_time());
   if (!stored.parts.empty()) engine_->resume(wall_time());
+  for (UnitInput::Partition& partition : input_.partitions()) {
+    if (must_read_again(partition.feed.options(), *rules_, rules.rules)) partition.feed.start_at({});
+  }
   reload(rules);
 }
 

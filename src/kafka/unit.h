@@ -27,8 +27,8 @@ class KafkaUnit {
 
   /// Restores the checkpoint, if there is one, and has the present rules and tables take over. The setup must
   /// outlive it. Throws BadState, and LoadError for stored rules.
-  KafkaUnit(std::int32_t number, const KafkaSetup& setup, const EngineOptions& options, const UnitRules& rules,
-            const StoredCheckpoint& stored);
+  KafkaUnit(std::int32_t number, const KafkaSetup& setup, const EngineOptions& options,
+            const UnitRules& rules, const StoredCheckpoint& stored);
 
   std::int32_t number() const { return number_; }
   UnitInput& input() { return input_; }
@@ -38,7 +38,8 @@ class KafkaUnit {
 
   /// Waits until the engine has done all that it was given. Throws what stopped it.
   void flush() { engine_->flush(); }
-  /// Returns once they are in force, and says what changed if the rules did.
+  /// Returns once they are in force, and says what changed if the rules did. Rules for which a topic
+  /// `must_read_again` need a new unit instead.
   std::optional<Reload> reload(const UnitRules& rules);
 
   /// Reports the rejects, and gives what has happened since the last commit. If that is only the passing of

@@ -39,6 +39,14 @@ std::int64_t merge_turn_of(const Feed& feed) {
 
 }  // namespace
 
+bool must_read_again(const KafkaSourceOptions& source, const Rules& before, const Rules& now) {
+  if (!source.is_broadcast) return false;
+  const std::vector<Type>& old_types = before.checked().types;
+  const auto old_type = std::ranges::find(old_types, source.entity, &Type::name);
+  const Type& type = *std::ranges::find(now.checked().types, source.entity, &Type::name);
+  return old_type == old_types.end() || old_type->key != type.key || old_type->fields != type.fields;
+}
+
 UnitInput::UnitInput(const std::vector<KafkaTopic>& topics, std::int32_t unit) {
   for (const KafkaTopic& topic : topics) {
     if (!topic.options.is_broadcast) partitions_.push_back({Feed(topic, unit)});

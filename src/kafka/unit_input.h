@@ -9,6 +9,9 @@
 
 namespace weir {
 
+/// Whether new rules declare a broadcast topic's type differently, so that it must be read again.
+bool must_read_again(const KafkaSourceOptions& source, const Rules& before, const Rules& now);
+
 /// All of a unit's partitions, and the order in which its engine is given them.
 class UnitInput {
  public:
@@ -17,7 +20,8 @@ class UnitInput {
     std::unique_ptr<Sender> sender;  ///< Of a keyed topic.
     bool takes_tombstones = false;
     bool is_paused = false;
-    std::int64_t end = 0;          ///< As last seen.
+    std::int64_t end = 0;           ///< As last seen.
+    std::int64_t goal = 0;          ///< An earlier end, which tells whether the fetches keep up.
     std::int64_t end_at_start = 0;  ///< Events wait until a broadcast topic is loaded to here.
   };
 

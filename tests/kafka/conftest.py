@@ -2,14 +2,16 @@
 
 import pytest
 from cluster import Cluster
-from e2e.conftest import certificates, weir  # noqa: F401
+from e2e.conftest import certificates, launch, weir  # noqa: F401
 from harness.broker import Broker
 
 
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory, certificates):  # noqa: F811
-    with Broker(tmp_path_factory.mktemp("broker"), certificates) as broker:
-        yield broker
+    broker = Broker(tmp_path_factory.mktemp("broker"), certificates)
+    broker.open()
+    yield broker
+    broker.close()
 
 
 @pytest.fixture

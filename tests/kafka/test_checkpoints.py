@@ -211,3 +211,15 @@ def test_the_state_outlasts_the_offsets(kafka):
     kafka.reset_offsets(topic)
     kafka.send(topic, things(1))
     assert numbers_of(kafka.start(COUNT, sources).wait_for_records(1)) == [3]
+
+
+def test_a_unit_has_one_owner_while_a_topic_is_being_added(kafka):
+    sources = {name: {"topic": kafka.topic(name, 4)} for name in "ab"}
+    old = kafka.start(ECHO_RULES, {"a": sources["a"]})
+    new = kafka.start(ECHO_RULES, sources)
+    new.wait_for(lambda: (old.metric("weir_kafka_units"), new.metric("weir_kafka_units")) == (2, 2))
+    for n in range(4):
+        kafka.send(sources["b"]["topic"], [{"n": n}], partition=n)
+    new.wait_for_records(2)
+    assert old.stop() == []
+    assert sorted(numbers_of(new.wait_for_records(4))) == [0, 1, 2, 3]

@@ -1,9 +1,13 @@
 """One instance that reads topics: what it takes in, its clock, and its settings."""
 
 import json
+import socket
 import time
 
 import pytest
+import yaml
+from e2e.conftest import ROOT
+from harness.broker import PASSWORD, USERNAME
 from running_daemon import ECHO_RULES, numbers_of
 from test_sink import login
 
@@ -232,3 +236,51 @@ def test_topics_that_would_give_wrong_results_are_refused(kafka, second, checkpo
     daemon = kafka.start(ECHO_RULES, sources, ready=False)
     daemon.wait(1)
     assert message in daemon.log()
+
+
+def test_the_kubernetes_configuration_runs(kafka, broker, certificates, launch, tmp_path):
+    manifest = yaml.safe_load_all((ROOT / "deploy/kubernetes/weir.yaml").read_text())
+    kinds = {document["kind"]: document for document in manifest}
+    (container,) = kinds["Deployment"]["spec"]["template"]["spec"]["containers"]
+    logins, alerts = kafka.topic("logins", 3), kafka.topic("alerts")
+    changes = {
+        f"0.0.0.0:{container['ports'][0]['containerPort']}": "127.0.0.1:0",
+        "kafka:9093": broker.address("SASL_SSL"),
+        "topic: ": f"topic: {kafka.prefix}-",
+    }
+    for name, text in kinds["ConfigMap"]["data"].items():
+        for old, new in changes.items():
+            text = text.replace(old, new)
+        (tmp_path / name).write_text(text)
+    secret = {"username": USERNAME, "password": PASSWORD}
+    env = {item["name"]: secret[item["valueFrom"]["secretKeyRef"]["key"]] for item in container["env"]}
+    daemon = launch("weir.yaml", env={**env, "SSL_CERT_FILE": str(certificates / "ca.pem")})
+    for probe in "readinessProbe", "livenessProbe":
+        assert daemon.request(container[probe]["httpGet"]["path"])[0] == 200
+    kafka.send(logins, [{"kind": "login", "ok": False, "user": "ann", "ts": time.time()}] * 5, "user")
+    assert [record["data"] for record in kafka.reader(alerts).wait_for(1)] == [{"user": "ann"}]
+
+
+def test_a_stop_does_not_wait_for_a_broker_that_is_away(kafka):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        away = {"brokers": f"127.0.0.1:{deaf.getsockname()[1]}"}
+        daemon = kafka.start(ECHO_RULES, {"in": {"topic": "in"}}, kafka=away, ready=False)
+        daemon.wait_for_log("Connection refused")
+        daemon.stop()
+
+
+def test_a_broadcast_topic_is_read_again_for_a_type_with_a_new_key(kafka):
+    accounts, payments = kafka.topic("accounts"), kafka.topic("payments")
+    kafka.send(accounts, [{"account": "ann", "tier": tier} for tier in ("basic", "gold")])
+    sources = {
+        "a": {"topic": accounts, "broadcast": True, "entity": "account"},
+        "p": {"topic": payments, "reorder": 0},
+    }
+    daemon = kafka.start(ENRICH, sources)
+    kafka.send(payments, [{"kind": "payment", "to": "ann", "ts": time.time()}])
+    daemon.wait_for_records(1)
+    (daemon.folder / "rules.yaml").write_text(ENRICH.replace("key: [account]", "key: [account, tier]"))
+    assert daemon.request("/-/reload", "POST")[0] == 200
+    kafka.send(payments, [{"kind": "payment", "to": "ann", "ts": time.time()}])
+    assert sorted(r["data"]["tier"] for r in daemon.wait_for_records(3)) == ["basic", "gold", "gold"]
