@@ -115,7 +115,7 @@ def test_a_woken_instance_cannot_commit_what_another_has_done(kafka):
     zombie.freeze()
     heir = kafka.start(COUNT, sources, sinks, QUICK)
     heir.wait_for_records(3)
-    # A stop commits at once, before it has heard from the group.
+    # A stop would commit. Either it hears first that it was dropped, or the broker refuses.
     assert zombie.stop() == []
     assert "will be processed again" in zombie.log()
     kafka.send(topic, things(1))

@@ -43,7 +43,10 @@ class Workloads:
         self.accounts = [
             {**event, "ts": None} for event in self.events["enrich"] if event["kind"] == "account"
         ]
-        self.events["enrich"] = [event for event in self.events["enrich"] if event["kind"] != "account"]
+        payments = [event for event in self.events["enrich"] if event["kind"] != "account"]
+        # The accounts took the first quarter of the time, in which the other topics would wait for this one.
+        last = payments[-1]["ts"]
+        self.events["enrich"] = [{**event, "ts": last - (last - event["ts"]) * 4 // 3} for event in payments]
         self.end = {"ts": max(events[-1]["ts"] for events in self.events.values()) + 3_600_000}
 
         topic = kafka.topic("accounts", 3)
@@ -144,9 +147,9 @@ def test_each_record_of_an_undisturbed_run_comes_exactly_once(kafka, events, rou
     disturbances = once * rounds
     with ThreadPoolExecutor(1) as sender:
         for part, disturb in enumerate(disturbances):
-            before = group.running[0].metric("weir_objects_total")
+            before = group.running[0].metric("weir_objects_total", source="threshold")
             sent = sender.submit(workloads.send, part, len(disturbances), seconds=2)
-            group.running[0].wait_for_metric("weir_objects_total", before + 100)
+            group.running[0].wait_for_metric("weir_objects_total", before + 100, source="threshold")
             disturb()
             group.wait_for_shares()
             sent.result()
