@@ -20,7 +20,15 @@ class MemoryRestorer {
       parts_.push_back(shards_[worker]->access(entry_, heir.missing));
       const bool is_elsewhere =
           entry_.placement == Placement::Kind::one && worker != entry_.home % shards_.size();
-      parts_.back().prepare(is_elsewhere ? 0 : share);
+      parts_.back().prepare();
+      // Each row may have a key of its own, and growing a large index costs more than filling it.
+      if (parts_.back().index != nullptr && !is_elsewhere) parts_.back().index->reserve(share);
+    }
+  }
+
+  void finish() const {
+    for (const MemoryAccess& part : parts_) {
+      if (part.index != nullptr) part.index->fit();
     }
   }
 
@@ -193,7 +201,10 @@ std::vector<bool> restore_content(Generation& generation, const BlockReader& rea
     for (values.clear(); !in.rest().empty();) values.push_back(in.value(arena));
     require_sound(values.size() % row_width == 0);
     rows[index] -= values.size() / row_width;
-    for (MemoryRestorer& restorer : restorers[index]) restorer.restore(values, row_width, context);
+    for (MemoryRestorer& restorer : restorers[index]) {
+      restorer.restore(values, row_width, context);
+      if (rows[index] == 0) restorer.finish();
+    }
   }
   require_sound(std::ranges::count(rows, 0) == std::ssize(rows));
   generation.stages.end_restoring();

@@ -17,6 +17,8 @@ class Accumulator {
  public:
   enum class Removal : std::uint8_t { never, oldest_first, any_order };
 
+  /// About what one takes, apart from its members.
+  static constexpr std::size_t kUsualBytes = 128;
   static constexpr const char* kWrongType = "an aggregate was given a value of the wrong type";
 
   static std::unique_ptr<Accumulator> make(AggregateFunction function, double parameter, Removal removal);

@@ -284,7 +284,6 @@ MemoryAccess Entities::access(TableId id) {
                 Value::of_time(links(row).alarm->time - *table.spec.ttl);
             return columns;
           },
-          .prepare = [&table](std::uint64_t rows) { table.primary.index().reserve(rows); },
           .restore = std::bind_front(&Entities::restore, this, std::ref(table)),
           .index = &table.primary.index()};
 }

@@ -67,10 +67,10 @@ void Gathering::compact(Part& part, const Result& result, Context& context) {
 }
 
 void Gathering::recount() {
-  constexpr std::size_t kAccumulatorBytes = 128;
   std::size_t bytes = sizeof(Gathering);
   for (const Part& part : parts_) {
-    if (part.accumulator) bytes += kAccumulatorBytes + part.accumulator->members_kept() * 2 * sizeof(Value);
+    if (part.accumulator)
+      bytes += Accumulator::kUsualBytes + part.accumulator->members_kept() * 2 * sizeof(Value);
     if (part.copies) bytes += part.copies->arena.capacity();
   }
   bytes_->add(bytes - std::exchange(counted_, bytes));

@@ -6,6 +6,10 @@ namespace {
 /// A table with fewer buckets is kept sparse, for short probes; a larger one dense, for memory.
 constexpr std::size_t kLargeTable = std::size_t{1} << 21;
 
+std::size_t capacity_for(std::size_t keys) {
+  return std::max(std::min(2 * keys, kLargeTable - 1), keys + keys / 3);
+}
+
 }  // namespace
 
 /// Moves later buckets back over the gap, so that no probe ends early and no tombstone is left.
@@ -35,7 +39,12 @@ void Index::swap(Index& other) {
 }
 
 void Index::reserve(std::size_t keys) {
-  if (keys > most_used_) resize(std::max(std::min(2 * keys, kLargeTable), keys + keys / 3));
+  if (keys > most_used_) resize(capacity_for(keys));
+}
+
+void Index::fit() {
+  const std::size_t needed = std::max(kSmallest, capacity_for(used_));
+  if (capacity_ > needed + needed / 4) resize(needed);
 }
 
 void Index::resize(std::size_t capacity) {

@@ -111,6 +111,8 @@ class Index {
   void swap(Index& other);
   /// Makes room for this many keys.
   void reserve(std::size_t keys);
+  /// Gives back what was reserved and is far from needed.
+  void fit();
 
   /// Empties the index, and hands over each row.
   template <class Take>

@@ -51,6 +51,7 @@ class LeftMemory {
 
   void swap(LeftMemory& other);
   RowPool& rows() { return rows_; }
+  Index& fact_index() { return facts_; }
   const Index& index(Side side) const {
     return side == Side::boundary && node_.memory.boundary_index ? boundary_ : facts_;
   }

@@ -174,7 +174,6 @@ MemoryAccess Matches::access(NodeId node, std::span<const std::size_t> missing) 
   return {
       .list = lister_of(index),
       .columns = [this](Row& row) { return saved_columns(row.extension<Match>()); },
-      .prepare = [&index](std::uint64_t rows) { index.reserve(rows); },
       .restore = [this, node, missing](const Value* columns, Time,
                                        Age) { restore(partition_.network.nodes[node], columns, missing); },
       .index = &index};

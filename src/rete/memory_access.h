@@ -13,12 +13,12 @@ struct MemoryAccess {
   std::function<void(std::vector<Row*>&)> list;
   /// The result may lie in the partition's scratch.
   std::function<const Value*(Row&)> columns = [](Row& row) { return row.values(); };
-  /// Before any `restore`, with about how many will follow.
-  std::function<void(std::uint64_t rows)> prepare = [](std::uint64_t) {};
+  /// Before any `restore`.
+  std::function<void()> prepare = [] {};
   /// Events come oldest first.
   std::function<void(const Value* columns, Time time, Age age)> restore;
   /// Where `restore` looks up a row's first columns.
-  const Index* index = nullptr;
+  Index* index = nullptr;
 };
 
 /// A MemoryAccess::list for a Timeline or an Index.

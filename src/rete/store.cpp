@@ -5,6 +5,16 @@ namespace {
 
 constexpr std::uint32_t kSmallBucket = 8;
 
+/// About what a store's accumulators take for each member.
+std::size_t summary_bytes_per_member(const StoreSpec& spec) {
+  using enum AggregateFunction;
+  return 2 * sizeof(Value) * std::ranges::count_if(spec.statistics, [&](const Statistic& statistic) {
+           const AggregateFunction function = statistic.function;
+           if (function == min || function == max || function == newest) return spec.table != kNoId;
+           return function == distinct || function == oldest || function == collect || function == percentile;
+         });
+}
+
 }  // namespace
 
 Store::Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_bytes)
@@ -14,6 +24,7 @@ Store::Store(const StoreSpec& spec, const Layout& layout, std::size_t extension_
       index_(layout.key_width, bytes_),
       lists_groups_(spec.join_width > 0 && has_groups()),
       summarise_above_(lists_groups_ ? 0 : (spec.statistics.empty() ? kNoId : kSmallBucket)),
+      member_bytes_(summary_bytes_per_member(spec)),
       summary_rows_(sizeof(Summary), layout.key_width, bytes_),
       summaries_(layout.key_width, bytes_),
       group_rows_(0, layout.key_width, bytes_),
@@ -53,6 +64,7 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
   }
   Accumulators& accumulators = summaries_.find(key, hash)->newest->extension<Summary>().accumulators;
   const auto add = [&](const Row& row) {
+    bytes_.add(member_bytes_);
     for (std::size_t i = 0; i < accumulators.size(); ++i) {
       if (!accumulators[i]->add(row.age.in_shard(), row.values()[spec_.statistics[i].column]))
         context.note_error(Accumulator::kWrongType);
@@ -64,6 +76,7 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
   } else if (bucket.size > kSmallBucket && !spec_.statistics.empty()) {
     accumulators = make_accumulators(spec_.table == kNoId ? Accumulator::Removal::oldest_first
                                                           : Accumulator::Removal::any_order);
+    bytes_.add(accumulators.size() * Accumulator::kUsualBytes);
     bucket.oldest_first(add);
   }
   return bucket;
@@ -71,12 +84,14 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
 
 void Store::unsummarise(Bucket bucket, Row& row) {
   Row& summary = *summaries_.find(row.values(), bucket.hash)->newest;
+  const Accumulators& accumulators = summary.extension<Summary>().accumulators;
+  if (!accumulators.empty()) bytes_.subtract(member_bytes_);
   if (bucket.size == 0) {
+    bytes_.subtract(accumulators.size() * Accumulator::kUsualBytes);
     summaries_.erase(summary, bucket.hash);
     destroy_summary(summary);
     return;
   }
-  const Accumulators& accumulators = summary.extension<Summary>().accumulators;
   for (std::size_t i = 0; i < accumulators.size(); ++i) {
     accumulators[i]->remove(row.age.in_shard(), row.values()[spec_.statistics[i].column]);
   }

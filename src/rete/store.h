@@ -77,6 +77,7 @@ class Store {
   Index index_;
   bool lists_groups_;
   std::uint32_t summarise_above_;
+  std::size_t member_bytes_;
   RowPool summary_rows_;
   Index summaries_;
   RowPool group_rows_;

@@ -58,7 +58,7 @@ MemoryAccess Tokens::access_warm_up(NodeId node) {
               [&place](std::vector<Row*>& rows) {
                 if (place.warm_up != nullptr) rows.push_back(place.warm_up);
               },
-          .prepare = [&place](std::uint64_t) { place.is_cold = false; },
+          .prepare = [&place] { place.is_cold = false; },
           .restore =
               [this, &place](const Value*, Time end, Age) {
                 place.is_cold = true;

@@ -84,7 +84,7 @@ class Waits::Room {
     return {.list = lister_of(deadlines_),
             .columns = std::bind_front(&Room::saved_columns, this),
             .restore = std::bind_front(&Room::restore_saved, this),
-            .index = node_.probe.spread ? nullptr : &memory_.index(LeftMemory::Side::facts)};
+            .index = node_.probe.spread ? nullptr : &memory_.fact_index()};
   }
 
  private:

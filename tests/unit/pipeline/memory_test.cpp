@@ -85,6 +85,27 @@ rules:
       << output.text;
 }
 
+TEST(SlidingWindow, CountsWhatItsAggregatesKeep) {
+  constexpr int kEvents = 1000;
+  const auto bytes_with = [](std::string_view aggregate, Duration advance) {
+    Discard output;
+    Engine engine(Rules::parse(fmt::format(
+                      "{{time: ts, types: {{a: {{where: true}}}}, rules: [{{name: r, when: "
+                      "[{{aggregate: a, last: 1s, compute: {{v: '{}'}}, as: g}}, {{test: g.v < 0}}]}}]}}",
+                      aggregate)),
+                  {.input = EngineOptions::Input::sorted_files}, output);
+    std::string lines;
+    for (int n = 0; n < kEvents; ++n) lines += fmt::format(R"({{"ts":1,"n":{}}})", n) + '\n';
+    engine.open({}, 0)->send(lines, 0);
+    engine.finish(advance);
+    return engine.statistics().rules.front().state_bytes;
+  };
+  for (const std::string_view keeping : {"distinct(n)", "percentile(n, 50)"}) {
+    EXPECT_GE(bytes_with(keeping, 0), bytes_with("sum(n)", 0) + kEvents * sizeof(std::int64_t));
+    EXPECT_EQ(bytes_with(keeping, kMinute), bytes_with("sum(n)", kMinute));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Rules, NewKeys,
     testing::Values("when: [{aggregate: a, by: [k], last: 1s, compute: {n: count()}, as: g}]",
