@@ -28,7 +28,7 @@ Agenda::~Agenda() {
 void Agenda::activate(const Node& node) {
   const Terminal& terminal = *node.terminal;
   // What is suppressed now still is at its turn, and need not have its values built.
-  if (terminal.group == kNoId && suppressed_until(node))
+  if (suppressions_[node.id] && terminal.group == kNoId && suppressed_until(node))
     return partition_.rule_counters[terminal.id].suppressed.add();
   add(*capture(node, {partition_.ages.data(), terminal.ages}).release());
 }
@@ -41,7 +41,7 @@ void Agenda::add(Activation& activation) {
 
 std::unique_ptr<Activation> Agenda::capture(const Node& node, std::span<const Age> ages) {
   partition_.walker.complete(*node.terminal);
-  auto activation = std::make_unique<Activation>();
+  auto activation = std::make_unique_for_overwrite<Activation>();
   activation->node = &node;
   activation->serial = ++captured_;
   activation->ages.assign(ages);
