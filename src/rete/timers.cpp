@@ -84,7 +84,7 @@ void Timeline::fetch_ahead() const {
   const bool has_more = also_.index != nullptr && !also_.index->empty();
   const std::size_t end = (has_more ? 2 + Trail::kSteps : 3) * kRowsFetchedTogether;
   if (in_order_.size() < end) return;
-  prefetch(&in_order_[std::min(end + kRowsFetchedTogether, in_order_.size() - 1)]);
+  prefetch(static_cast<const void*>(&in_order_[std::min(end + kRowsFetchedTogether, in_order_.size() - 1)]));
   auto next = in_order_.begin() + static_cast<std::ptrdiff_t>(end);
   for (std::size_t i = 0; i < kRowsFetchedTogether; ++i) pool_.prefetch(**--next);
   const auto with_nearer_group = [&](auto visit) {
