@@ -10,7 +10,7 @@ class Counter {
  public:
   void add(std::uint64_t amount = 1) { set(get() + amount); }
   void subtract(std::uint64_t amount = 1) { set(get() - amount); }
-  void swap(Counter& other) { set(other.value_.exchange(get(), std::memory_order_relaxed)); }
+  void swap(Counter& other) noexcept { set(other.value_.exchange(get(), std::memory_order_relaxed)); }
   void set(std::uint64_t value) { value_.store(value, std::memory_order_relaxed); }
   std::uint64_t get() const { return value_.load(std::memory_order_relaxed); }
 

@@ -39,7 +39,7 @@ class Cells {
   }
 
   /// With cells of the same size.
-  void swap(Cells& other) {
+  void swap(Cells& other) noexcept {
     std::swap(free_, other.free_);
     std::swap(next_, other.next_);
     std::swap(end_, other.end_);

@@ -30,7 +30,7 @@ void Index::vacate(Bucket& bucket) {
 
 void Index::grow() { resize(capacity_ + (capacity_ < kLargeTable ? capacity_ : capacity_ / 8)); }
 
-void Index::swap(Index& other) {
+void Index::swap(Index& other) noexcept {
   std::swap(pages_, other.pages_);
   std::swap(buckets_, other.buckets_);
   std::swap(capacity_, other.capacity_);

@@ -108,7 +108,7 @@ class Index {
     });
   }
 
-  void swap(Index& other);
+  void swap(Index& other) noexcept;
   /// Makes room for this many keys.
   void reserve(std::size_t keys);
   /// Gives back what was reserved and is far from needed.

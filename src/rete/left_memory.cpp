@@ -60,7 +60,7 @@ void LeftMemory::unlink(Row& row) {
   }
 }
 
-void LeftMemory::swap(LeftMemory& other) {
+void LeftMemory::swap(LeftMemory& other) noexcept {
   for (const auto pool : {&LeftMemory::rows_, &LeftMemory::fact_proxies_, &LeftMemory::boundary_proxies_})
     (this->*pool).swap(other.*pool);
   facts_.swap(other.facts_);

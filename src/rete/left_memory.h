@@ -49,7 +49,7 @@ class LeftMemory {
     if (!index(side).empty()) for_each(side, key, index(side).hash_of(key), visit);
   }
 
-  void swap(LeftMemory& other);
+  void swap(LeftMemory& other) noexcept;
   RowPool& rows() { return rows_; }
   Index& fact_index() { return facts_; }
   const Index& index(Side side) const {

@@ -111,7 +111,7 @@ class RowPool {
   bool is_self_contained() const { return holdings_ == 0; }
 
   /// With a pool of the same shape. Here and in every other `swap`, the caller swaps the counters.
-  void swap(RowPool& other) {
+  void swap(RowPool& other) noexcept {
     cells_.swap(other.cells_);
     std::swap(holdings_, other.holdings_);
   }

@@ -36,7 +36,7 @@ Store::~Store() {
   summaries_.drain([&](Row& summary) { destroy_summary(summary); });
 }
 
-void Store::swap(Store& other) {
+void Store::swap(Store& other) noexcept {
   bytes_.swap(other.bytes_);
   for (const auto pool : {&Store::rows_, &Store::summary_rows_, &Store::group_rows_})
     (this->*pool).swap(other.*pool);

@@ -27,7 +27,7 @@ class Store {
   Counter& bytes() { return bytes_; }
   Losses& losses() { return losses_; }
   /// With a store of the same form: all but the losses, the counters too.
-  void swap(Store& other);
+  void swap(Store& other) noexcept;
   Trail trail() const { return {&index_, &rows_}; }
   Trail summary_trail() const;
 

@@ -35,7 +35,7 @@ void Timeline::schedule(Time time) {
   timers_.sift(*this);
 }
 
-void Timeline::swap(Timeline& other) {
+void Timeline::swap(Timeline& other) noexcept {
   std::swap(latest_, other.latest_);
   std::swap(in_order_, other.in_order_);
   std::swap(out_of_order_, other.out_of_order_);

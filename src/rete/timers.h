@@ -48,7 +48,7 @@ class Timeline {
   bool drop_first(const Due& drop);
 
   /// With one of the same delay, whose pool is swapped too.
-  void swap(Timeline& other);
+  void swap(Timeline& other) noexcept;
 
   template <class Visit>
   void for_each(Visit visit) const {
@@ -127,7 +127,7 @@ class Alarms {
     if (alarm != nullptr) timeline_.cancel(*std::exchange(alarm, nullptr));
   }
 
-  void swap(Alarms& other) {
+  void swap(Alarms& other) noexcept {
     pool_.swap(other.pool_);
     timeline_.swap(other.timeline_);
   }
@@ -163,7 +163,7 @@ class ExpiringKeys {
     return bucket == nullptr ? nullptr : bucket->newest;
   }
 
-  void swap(ExpiringKeys& other) {
+  void swap(ExpiringKeys& other) noexcept {
     pool_.swap(other.pool_);
     index_.swap(other.index_);
     timeline_.swap(other.timeline_);

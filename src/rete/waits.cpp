@@ -75,7 +75,7 @@ class Waits::Room {
     });
   }
 
-  void swap(Room& other) {
+  void swap(Room& other) noexcept {
     memory_.swap(other.memory_);
     deadlines_.swap(other.deadlines_);
   }
