@@ -11,6 +11,9 @@ add_executable(bench_receive floor/receive.cpp)
 
 add_executable(bench_kafka kafka/main.cpp)
 # The floor gets the allocator that weir has.
-target_link_libraries(bench_kafka PRIVATE $<$<NOT:$<BOOL:${WEIR_SANITIZE}>>:mimalloc> weir_daemon PkgConfig::rdkafka)
+if(NOT WEIR_SANITIZE)
+  target_link_libraries(bench_kafka PRIVATE mimalloc)
+endif()
+target_link_libraries(bench_kafka PRIVATE weir_daemon PkgConfig::rdkafka)
 
 add_custom_target(bench_tools DEPENDS bench_kafka bench_generate bench_parse bench_receive)
