@@ -69,7 +69,8 @@ class Server:
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        # With the children that have read snapshots.
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
     def finish(self, terminate: bool = True) -> Run:
         if terminate:
