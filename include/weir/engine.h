@@ -143,6 +143,9 @@ class Engine {
   /// must be quick and must not call the engine. A large state is read through a forked process, so that
   /// input need not wait.
   void save(std::function<void(std::unique_ptr<Snapshot>)> taken);
+  /// As `save`, for a caller that would wait anyway: a worker gives the bytes straight to `write`, with no
+  /// fork and no copy, while input waits. Returns when it is done, and throws as `flush`.
+  void save_in_place(const std::function<void(std::string_view)>& write);
 
   /// Takes over the state in a snapshot. It must be the first call, and the engine's rules must have the
   /// source of those in force when it was taken. Throws BadState, and what the reader throws.

@@ -35,6 +35,12 @@ KafkaProducer::~KafkaProducer() {
   rd_kafka_poll(client(), 0);
 }
 
+void KafkaProducer::leave_uncompressed(const std::string& topic) {
+  rd_kafka_topic_conf_t* const conf = rd_kafka_default_topic_conf_dup(client());
+  rd_kafka_topic_conf_set(conf, "compression.codec", "none", nullptr, 0);
+  uncompressed_.reset(rd_kafka_topic_new(client(), topic.c_str(), conf));
+}
+
 bool KafkaProducer::send(const std::string& topic, const KafkaMessage& message) {
   constexpr int kWaitMilliseconds = 100;
   for (;; rd_kafka_poll(client(), kWaitMilliseconds)) {

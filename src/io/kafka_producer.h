@@ -33,6 +33,9 @@ class KafkaProducer {
 
   rd_kafka_t* client() const { return client_.get(); }
 
+  /// For a topic whose values are compressed already. It must come before any other use of the topic.
+  void leave_uncompressed(const std::string& topic);
+
   /// Queues a copy, and waits while the queue is full. False if it is too large. Throws KafkaError.
   [[nodiscard]] bool send(const std::string& topic, const KafkaMessage& message);
   /// Waits until all that was queued is written or has failed, and says which, in the order of sending.
@@ -41,6 +44,7 @@ class KafkaProducer {
  private:
   std::vector<Delivery> deliveries_;
   KafkaClient client_;
+  KafkaOwner<rd_kafka_topic_t, rd_kafka_topic_destroy> uncompressed_;
 };
 
 }  // namespace weir

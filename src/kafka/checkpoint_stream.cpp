@@ -2,8 +2,6 @@
 
 #include <zstd.h>
 
-#include <vector>
-
 namespace weir {
 
 void begin_block(std::uint64_t size, std::string& out) {
@@ -36,11 +34,6 @@ void PartWriter::write_block(std::string_view block) {
   begin_block(block.size(), size);
   write(size);
   write(block);
-}
-
-void PartWriter::write(Snapshot& snapshot) {
-  std::vector<char> buffer(ZSTD_CStreamInSize());
-  while (const std::size_t size = snapshot.read(buffer)) write({buffer.data(), size});
 }
 
 std::string PartWriter::finish() {

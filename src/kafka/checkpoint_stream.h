@@ -25,7 +25,6 @@ class PartWriter {
 
   void write(std::string_view bytes);
   void write_block(std::string_view block);
-  void write(Snapshot& snapshot);
   std::uint64_t content_bytes() const { return content_bytes_; }
   std::string finish();
 

@@ -60,6 +60,7 @@ void Committer::connect(Duration longest_transaction) {
                     KafkaProperties{{"transactional.id", transactional_id_},
                                     {"transaction.timeout.ms", std::to_string(in_milliseconds(timeout_))},
                                     {"retry.backoff.ms", "20"}});
+  producer_->leave_uncompressed(setup_.settings->checkpoints);
   try {
     insist("start transactions", std::bind_front(rd_kafka_init_transactions, producer_->client()));
     count_partitions(producer_->client(), setup_.settings->checkpoints);
@@ -145,7 +146,8 @@ void Committer::send_offsets(const Commits& commits, const Assignment& assignmen
     const std::string mark = unit->place().mark.text();
     for (const UnitInput::Partition& partition : unit->input().keyed()) {
       const Feed& feed = partition.feed;
-      rd_kafka_topic_partition_t& entry = offsets.add(feed.options().topic, unit->number(), feed.cursor().offset);
+      rd_kafka_topic_partition_t& entry =
+          offsets.add(feed.options().topic, unit->number(), feed.cursor().offset);
       entry.metadata = std::memcpy(rd_kafka_mem_malloc(nullptr, mark.size()), mark.data(), mark.size());
       entry.metadata_size = mark.size();
     }

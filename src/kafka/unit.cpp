@@ -160,12 +160,9 @@ std::string KafkaUnit::write_snapshot() {
   save_progress(out, true);
 
   log_.allow(kLeastSnapshotBytes);
-  std::unique_ptr<Snapshot> snapshot;
-  engine_->save([&snapshot](std::unique_ptr<Snapshot> taken) { snapshot = std::move(taken); });
-  flush();
   PartWriter part;
   part.write_block(head);
-  part.write(*snapshot);
+  engine_->save_in_place([&part](std::string_view bytes) { part.write(bytes); });
   snapshot_bytes_ = part.content_bytes();
   later_bytes_ = 0;
   return part.finish();

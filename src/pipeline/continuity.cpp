@@ -85,6 +85,14 @@ void Continuity::save(std::function<void(std::unique_ptr<Snapshot>)> taken) {
   scheduler_.submit(std::move(message));
 }
 
+void Continuity::save_in_place(const std::function<void(std::string_view)>& write) {
+  require_state();
+  std::shared_ptr<Chunk> message = make_message(Chunk::Kind::save);
+  message->task = [this, &write] { write_snapshot(*scheduler_.generation(), write); };
+  scheduler_.submit(std::move(message));
+  scheduler_.flush();
+}
+
 void Continuity::restore(const Engine::Reader& snapshot) {
   const Lock held = lock();
   const BlockReader read = blocks_of(snapshot);

@@ -21,6 +21,7 @@ class Continuity {
 
   void reload(const Rules& rules, bool is_logged);
   void save(std::function<void(std::unique_ptr<Snapshot>)> taken);
+  void save_in_place(const std::function<void(std::string_view)>& write);
   void restore(const Engine::Reader& snapshot);
   void replay(std::string_view entry);
   std::shared_ptr<SenderState> adopt(std::string_view source, std::string_view name);

@@ -159,6 +159,10 @@ void Engine::save(std::function<void(std::unique_ptr<Snapshot>)> taken) {
   pipeline_->continuity.save(std::move(taken));
 }
 
+void Engine::save_in_place(const std::function<void(std::string_view)>& write) {
+  pipeline_->continuity.save_in_place(write);
+}
+
 void Engine::restore(const Reader& snapshot) { pipeline_->continuity.restore(snapshot); }
 
 void Engine::replay(std::string_view entry) { pipeline_->continuity.replay(entry); }

@@ -16,16 +16,6 @@ using BlockSize = std::uint64_t;
 /// Up to this much state is copied on the spot, which takes about as long as a fork.
 constexpr std::uint64_t kMostCopiedBytes = std::uint64_t{4} << 20;
 
-void write_snapshot(Generation& generation, const std::function<void(std::string_view)>& write) {
-  const BlockWriter write_block = [&](const std::string& block) {
-    const BlockSize size = block.size();
-    write({reinterpret_cast<const char*>(&size), sizeof size});
-    write(block);
-  };
-  write_block(save_outline(generation));
-  save_content(generation, write_block);
-}
-
 class CopiedSnapshot final : public Snapshot {
  public:
   explicit CopiedSnapshot(Generation& generation) {
@@ -112,6 +102,16 @@ class ForkedSnapshot final : public Snapshot {
 };
 
 }  // namespace
+
+void write_snapshot(Generation& generation, const std::function<void(std::string_view)>& write) {
+  const BlockWriter write_block = [&](const std::string& block) {
+    const BlockSize size = block.size();
+    write({reinterpret_cast<const char*>(&size), sizeof size});
+    write(block);
+  };
+  write_block(save_outline(generation));
+  save_content(generation, write_block);
+}
 
 std::unique_ptr<Snapshot> take_snapshot(Generation& generation) {
   const bool is_large =
