@@ -30,7 +30,7 @@ class UnitLog final : public InputLog {
 
   void cut() override {
     const std::scoped_lock lock(mutex_);
-    entries_.emplace();
+    entries_ = Entries();
   }
 
   /// Past this many bytes it lets all go, and collects nothing until the next cut.
