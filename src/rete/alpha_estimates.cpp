@@ -53,7 +53,7 @@ AlphaEstimate estimate_atom(TestId id, const AlphaTests& all, const std::set<std
   const bool is_plain = test.kind == Kind::equal || test.kind == Kind::range;
   const double cost = is_plain ? 1 : test.kind == Kind::prefix || test.kind == Kind::suffix ? 2 : 6;
   if (AlphaIndex::key_count(test) > kMostIndexedKeys) return {chance, cost};
-  AlphaEstimate atom{chance, cost, {id}, chance, test.kind != Kind::range};
+  AlphaEstimate atom{chance, cost, {id}, chance, AlphaIndex::is_exact(test.kind)};
   const bool is_equality = AlphaIndex::family(test.kind) == Kind::equal;
   const bool is_weak = test.kind == Kind::range || test.kind == Kind::fragment ||
                        (test.kind == Kind::equal && chance >= kEven);

@@ -87,7 +87,7 @@ class EqualityIndex final : public ConstantIndex {
 
   [[gnu::flatten]] void find(const Value& subject, AlphaExaminer& /*examiner*/,
                              MarkSet& targets) const override {
-    if (subject.kind() == Value::Kind::long_text && (sizes_ & size_bit(subject.text())) == 0) return;
+    if (subject.is_text() && (sizes_ & size_bit(subject.text())) == 0) return;
     constants_.find(subject, targets);
     if (subject.is_list()) [[unlikely]]
       find_each(subject.list(), targets);

@@ -22,6 +22,7 @@ class AlphaIndex {
   static AlphaTest::Kind family(AlphaTest::Kind kind) {
     return kind == AlphaTest::Kind::among ? AlphaTest::Kind::equal : kind;
   }
+  static bool is_exact(AlphaTest::Kind kind) { return kind != AlphaTest::Kind::range; }
   /// Such as "hash on", to be followed by the subject.
   static std::string_view method(AlphaTest::Kind kind);
   /// How many keys a test adds to an index.

@@ -60,8 +60,7 @@ class AlphaPlanner {
  private:
   using Filters = std::vector<std::uint32_t>;
   using Block = std::vector<AlphaStep>;
-  /// The tests that can share an index.
-  using Family = std::pair<std::uint32_t, Kind>;
+  using Family = AlphaFamily;
   struct FamilyUse {
     double tests = 0;
     double filters = 0;
@@ -77,9 +76,7 @@ class AlphaPlanner {
     return (estimate.cost + estimate.chance * kCostOfEntering) / (1 - estimate.chance);
   }
 
-  Family family(TestId id) const {
-    return {tests_.tests[id].subject, AlphaIndex::family(tests_.tests[id].kind)};
-  }
+  Family family(TestId id) const { return family_of(tests_.tests[id]); }
 
   std::vector<Family> families(TestId id) const {
     std::vector<Family> result;
@@ -168,24 +165,28 @@ class AlphaPlanner {
 
   /// Takes the filters that it can find, but for those that a gate still spares most facts.
   void add_sieve(Filters& filters, Block& block) {
+    const auto stays = [&](std::uint32_t filter) {
+      return std::ranges::any_of(untried_[filter], [&](TestId id) { return estimates_[id].is_gate; }) ||
+             std::ranges::all_of(untried_[filter], [&](TestId id) { return estimates_[id].cover.empty(); });
+    };
+    const auto taken = std::ranges::stable_partition(filters, stays);
+    if (taken.empty()) return;
+    std::vector<std::vector<TestId>> conjunctions;
+    for (const std::uint32_t filter : taken) conjunctions.push_back(untried_[filter]);
+    const SieveLookups lookups(tests_, estimates_, conjunctions);
+
     AlphaSieve::Inputs inputs;
     std::map<Family, Search> searches;
-    std::erase_if(filters, [&](std::uint32_t filter) {
-      std::vector<TestId>& untried = untried_[filter];
-      if (std::ranges::any_of(untried, [&](TestId id) { return estimates_[id].is_gate; }) ||
-          std::ranges::all_of(untried, [&](TestId id) { return estimates_[id].cover.empty(); })) {
-        return false;
-      }
-      const AlphaSieve::Added added = program_.sieve.add(untried, tests_, estimates_, inputs);
+    for (const std::uint32_t filter : taken) {
+      const AlphaSieve::Added added = program_.sieve.add(untried_[filter], tests_, lookups, inputs);
       std::set<Family> used;
       for (const TestId atom : added.atoms) used.insert(family(atom));
       note_search(used, " with ", {filter}, searches);
       Block chain;
       add_chain(filter, chain);
       program_.sieve.lead(added.term, finish(chain));
-      return true;
-    });
-    if (inputs.empty()) return;
+    }
+    filters.erase(taken.begin(), taken.end());
     for (const auto& [atom, input] : inputs)
       searches[family(atom)].entries.push_back({&tests_.tests[atom], input});
     add_searches(Do::gather, searches, block);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "rete/alpha_index.h"
+
 namespace weir {
 namespace {
 
@@ -12,14 +14,15 @@ constexpr std::uint8_t kAllParts = 0xff;
 
 class AlphaSieve::Wiring {
  public:
-  Wiring(AlphaSieve& sieve, const AlphaTests& all, std::span<const AlphaEstimate> estimates, Inputs& inputs)
-      : sieve_(sieve), all_(all), estimates_(estimates), inputs_(inputs) {}
+  Wiring(AlphaSieve& sieve, const AlphaTests& all, const SieveLookups& lookups, Inputs& inputs)
+      : sieve_(sieve), all_(all), lookups_(lookups), inputs_(inputs) {}
 
   /// Gives the parts that the term does not decide.
   std::vector<TestId> add_term(std::vector<TestId> parts, Wire output) {
     const auto term = static_cast<std::uint32_t>(sieve_.outputs_.size());
     sieve_.outputs_.push_back(output);
-    const std::vector<TestId> chosen = choose(parts);
+    std::vector<TestId> chosen = lookups_.choose(parts);
+    chosen.resize(std::min(chosen.size(), kMostParts));
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const auto bits = static_cast<std::uint8_t>(kAllParts << chosen.size() | 1U << i);
       if (connect(chosen[i], {term, bits})) std::erase(parts, chosen[i]);
@@ -30,17 +33,6 @@ class AlphaSieve::Wiring {
   std::vector<TestId> take_atoms() { return std::move(atoms_); }
 
  private:
-  std::vector<TestId> choose(std::vector<TestId> parts) const {
-    const auto worth = [&](TestId id) { return estimates_[id].worth; };
-    std::erase_if(parts, [&, best = worth(std::ranges::min(parts, {}, worth))](TestId id) {
-      return worth(id) != best;
-    });
-    std::ranges::stable_sort(parts, {}, [&](TestId id) { return estimates_[id].cover_chance; });
-    const bool is_telling = worth(parts[0]) == AlphaEstimate::Worth::telling;
-    parts.resize(std::min(parts.size(), is_telling ? kMostParts : 1));
-    return parts;
-  }
-
   /// Gives whether the wire is live only if the test holds.
   bool connect(TestId id, Wire wire) {
     const AlphaTest& test = all_.tests[id];
@@ -54,20 +46,20 @@ class AlphaSieve::Wiring {
     if (is_new) sieve_.inputs_.emplace_back();
     sieve_.inputs_[input->second].push_back(wire);
     atoms_.push_back(id);
-    return estimates_[id].cover_is_exact;
+    return AlphaIndex::is_exact(test.kind);
   }
 
   AlphaSieve& sieve_;
   const AlphaTests& all_;
-  std::span<const AlphaEstimate> estimates_;
+  const SieveLookups& lookups_;
   Inputs& inputs_;
   std::vector<TestId> atoms_;
 };
 
 AlphaSieve::Added AlphaSieve::add(std::vector<TestId>& tests, const AlphaTests& all,
-                                  std::span<const AlphaEstimate> estimates, Inputs& inputs) {
+                                  const SieveLookups& lookups, Inputs& inputs) {
   const auto term = static_cast<std::uint32_t>(outputs_.size());
-  Wiring wiring(*this, all, estimates, inputs);
+  Wiring wiring(*this, all, lookups, inputs);
   tests = wiring.add_term(tests, {});
   return {term, wiring.take_atoms()};
 }

@@ -2,10 +2,9 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <vector>
 
-#include "rete/alpha_estimates.h"
+#include "rete/alpha_lookups.h"
 #include "rete/alpha_marks.h"
 
 namespace weir {
@@ -35,10 +34,9 @@ class AlphaSieve {
     std::vector<TestId> atoms;  ///< The inputs that it uses.
   };
 
-  /// Adds a filter, of whose `tests` at least one has a cover. Takes out of them those that need no second
+  /// Adds one of the filters that `lookups` was made for. Takes out of its `tests` those that need no second
   /// look.
-  Added add(std::vector<TestId>& tests, const AlphaTests& all, std::span<const AlphaEstimate> estimates,
-            Inputs& inputs);
+  Added add(std::vector<TestId>& tests, const AlphaTests& all, const SieveLookups& lookups, Inputs& inputs);
   /// Sets what a filter's term leads to.
   void lead(std::uint32_t term, std::uint32_t target) { outputs_[term].term = target; }
 
