@@ -21,7 +21,10 @@ INSTANTIATE_TEST_SUITE_P(Vectors, TextSearch, testing::Bool());
 std::string random_part(Chooser& choose, const std::string& text, std::size_t size) {
   std::string part =
       (text.substr(choose.below(text.size() + 1), size) + random_text(choose, size, size)).substr(0, size);
-  if (size > 0 && choose.one_in(2)) part[choose.below(size)] ^= choose.one_in(4) ? '\x80' : ' ';
+  if (size > 0 && choose.one_in(2)) {
+    char& byte = part[choose.below(size)];
+    byte = static_cast<char>(byte ^ (choose.one_in(4) ? 0x80 : 0x20));
+  }
   return part;
 }
 
