@@ -134,6 +134,13 @@ def test_a_keyword_is_found_behind_any_escape(weir):
     assert len(run(weir, [rule], lines, "--sigma-mapping", "flat")) == 2
 
 
+def test_a_keyword_is_found_behind_escapes_beyond_ascii(weir):
+    hits = [r'{"a":"\\u \u00c9\ud83d\ude00!"}', r'{"b":"\udc00","a":"\u00e9\ud83d\ude00\u0021"}']
+    misses = [r'{"a":"\\u00e9\ud83d\ude00!"}']
+    rule = f"{HEAD}detection: {{s: ['é😀!'], condition: s}}\n"
+    assert len(run(weir, [rule], hits + misses, "--sigma-mapping", "flat")) == 2
+
+
 CONDITIONS = {
     "sel_a or sel_b and not other": lambda a, b, c, d: a or (b and not c),
     "(sel_a or sel_b) and other": lambda a, b, c, d: (a or b) and c,
