@@ -48,7 +48,8 @@ RecoveredSinks recover_sinks(const Config& config, const StateFolder* folder, co
   for (const SinkConfig& sink : config.sinks) names.push_back(histories.try_emplace(sink.name).first->first);
 
   RecoveredSinks sinks;
-  for (const auto& [name, history] : histories) {
+  for (auto& [name, history] : histories) {
+    history.known.is_needed = std::ranges::count(names, name) > 0;
     Spool spool(folder != nullptr ? folder->spool_of(name) : "", config.spool_bytes, history.known);
     sinks.emplace(name, RecoveredSink{std::move(spool), history.mark});
   }

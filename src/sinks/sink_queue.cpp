@@ -243,9 +243,9 @@ void SinkQueue::run() {
   try {
     sink_->finish();
     const SinkPosition delivered = ledger_.settle(end_);
-    if (context_.log != nullptr) context_.log->await(ledger_.noted_at(), kLogPatience);
+    const bool is_noted = await_note();
     lock.lock();
-    backlog_.spool().release(delivered);
+    backlog_.spool().release(delivered, is_noted);
   } catch (const std::runtime_error& error) {
     log_error(fmt::format("sink '{}' may have lost records: {}", name_, error.what()));
     lock.lock();
@@ -299,13 +299,18 @@ void SinkQueue::settle(Lock& lock) {
   if (!backlog_.spool().outlives_the_process()) return backlog_.spool().release(backlog_.delivered());
   const bool frees_spool = backlog_.spool().can_release(backlog_.delivered());
   SinkPosition delivered = 0;
+  bool is_noted = false;
   {
     const Unlocked unlocked(*this, lock);
     delivered = ledger_.settle(end_);
-    // Not for ever: the log may be waiting for the room that this frees.
-    if (frees_spool && context_.log != nullptr) context_.log->await(ledger_.noted_at(), kLogPatience);
+    is_noted = frees_spool && await_note();
   }
-  backlog_.spool().release(delivered);
+  backlog_.spool().release(delivered, is_noted);
+}
+
+// Not for ever: the log may be waiting for the room that a delivered segment takes.
+bool SinkQueue::await_note() const {
+  return context_.log == nullptr || context_.log->await(ledger_.noted_at(), kLogPatience);
 }
 
 void SinkQueue::deliver(Lock& lock) {
@@ -314,6 +319,10 @@ void SinkQueue::deliver(Lock& lock) {
     backlog_.offer(sink_->records_wanted(), offer_);
   } catch (const std::runtime_error& error) {
     const std::uint64_t lost = waiting - backlog_.spool().records();
+    if (lost == 0) {
+      spool_log_.warn([&] { return fmt::format("sink '{}' waits for its spool: {}", name_, error.what()); });
+      throw;
+    }
     lost_ += lost;
     return log_error(fmt::format("sink '{}' passes over {} records: {}", name_, lost, error.what()));
   }

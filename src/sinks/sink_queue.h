@@ -75,6 +75,7 @@ class SinkQueue {
   bool try_add(const QueuedBatch& queued);
   void store(SinkPosition end);
   void settle(Lock& lock);
+  bool await_note() const;
   void report_end(std::uint64_t kept);
   void run();
   Time next_settling();

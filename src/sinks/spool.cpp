@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 
 #include "io/log.h"
 #include "sinks/spool_format.h"
@@ -12,10 +13,16 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kSpoolExtension = ".spool";
+/// An empty file, which says that what the spool lacks before its number is accounted for.
+constexpr std::string_view kGoneExtension = ".gone";
 constexpr std::uint64_t kMaxSegmentBytes = std::uint64_t{4} << 20;
 /// Room comes back a segment at a time, so a small spool has small ones.
 constexpr std::uint64_t kLeastSegments = 8;
+
+/// A segment is there, but cannot be opened. That may pass, as a lack of descriptors does.
+struct SegmentUnavailable : std::system_error {
+  using std::system_error::system_error;
+};
 
 }  // namespace
 
@@ -25,11 +32,46 @@ Spool::Spool(std::filesystem::path folder, std::uint64_t max_bytes, const Known&
       start_(known.delivered),
       end_(std::max(known.delivered, known.secured.value_or(0))) {
   if (!folder_.empty() && std::filesystem::exists(folder_)) adopt(known);
-  SinkPosition found = start_;
-  for (const Segment& segment : waiting_) found += segment.end - std::max(segment.position, start_);
-  if (known.secured && found < end_) {
-    log_error(fmt::format("{} lacks {} bytes of records that are not known to have been delivered",
-                          folder_.string(), end_ - found));
+  if (!folder_.empty() && known.is_needed) account_for_gaps(known);
+}
+
+void Spool::account_for_gaps(const Known& known) {
+  if (!known.secured) {
+    remove_marks(std::numeric_limits<SinkPosition>::max());
+    if (!waiting_.empty()) start_ = waiting_.front().position;
+  }
+  remove_marks(start_);
+  SinkPosition reached = start_;
+  if (std::filesystem::exists(folder_)) {
+    for (const SinkPosition mark : numbers_in(folder_, kGoneExtension)) reached = mark;
+  }
+  std::uint64_t lacking = 0;
+  SinkPosition last_gap_end = 0;
+  const auto reach = [&](SinkPosition position, SinkPosition end) {
+    if (position > reached) lacking += (last_gap_end = position) - reached;
+    reached = std::max(reached, end);
+  };
+  for (const Segment& segment : waiting_) reach(segment.position, segment.end);
+  reach(end_, end_);
+  if (lacking == 0) return;
+  // With no notes to go by, the numbers only give the order.
+  if (!known.secured) return mark_gone(last_gap_end);
+  throw std::runtime_error(fmt::format(
+      "the spool {} lacks {} bytes of records that were not delivered: a file is missing or cut short; "
+      "restore it, or to start without them, create the empty file {}",
+      folder_.string(), lacking, numbered_path(folder_, last_gap_end, kGoneExtension).string()));
+}
+
+void Spool::mark_gone(SinkPosition end) const {
+  const File mark(numbered_path(folder_, end, kGoneExtension), O_WRONLY | O_CREAT);
+  sync_path(folder_);
+  remove_marks(end - 1);
+}
+
+void Spool::remove_marks(SinkPosition last) const {
+  if (!std::filesystem::exists(folder_)) return;
+  for (const SinkPosition mark : numbers_in(folder_, kGoneExtension)) {
+    if (mark <= last) std::filesystem::remove(numbered_path(folder_, mark, kGoneExtension));
   }
 }
 
@@ -43,14 +85,15 @@ Spool::Segment Spool::check(std::uint64_t number) const {
   SegmentContent content;
   try {
     content = read_spool_segment(read({.position = number, .bytes = size}));
+  } catch (const SegmentUnavailable&) {
+    throw;
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("the spool file {} {}; to start without its records, move it away",
                                          path.string(), error.what()));
   }
   if (content.whole_bytes < size) {
-    log_error(fmt::format("the spool file {} is cut short, as by a crash; its last {} bytes are dropped",
-                          path.string(), size - content.whole_bytes));
-    std::filesystem::resize_file(path, content.whole_bytes);
+    log_error(fmt::format("the spool file {} is cut short; its last {} bytes cannot be used", path.string(),
+                          size - content.whole_bytes));
   }
   Segment segment{
       .position = number, .end = number, .bytes = content.whole_bytes, .records = content.records};
@@ -142,7 +185,11 @@ std::string Spool::read(const Segment& segment) const {
     return bytes;
   }
   std::ifstream file(path_of(segment.position), std::ios::binary);
-  if (!file) throw std::system_error(errno, std::generic_category(), "cannot be opened");
+  if (const int error = errno; !file) {
+    if (error == ENOENT) throw std::runtime_error("is missing");
+    throw SegmentUnavailable(error, std::generic_category(),
+                             "cannot open " + path_of(segment.position).string());
+  }
   if (!file.read(bytes.data(), std::ssize(bytes))) throw std::runtime_error("cannot be read to its end");
   return bytes;
 }
@@ -162,20 +209,37 @@ std::vector<QueuedBatch> Spool::undelivered(const Segment& segment) const {
 
 std::vector<QueuedBatch> Spool::take() {
   const Segment segment = waiting_.front();
-  waiting_.pop_front();
-  records_ -= segment.records;
-  if (waiting_.empty()) seal();
+  const auto pass = [&] {
+    waiting_.pop_front();
+    records_ -= segment.records;
+    if (waiting_.empty()) seal();
+  };
   try {
     std::vector<QueuedBatch> batches = undelivered(segment);
+    pass();
     taken_.push_back(segment);
     return batches;
+  } catch (const SegmentUnavailable&) {
+    throw;
   } catch (const std::runtime_error& error) {
+    pass();
     bytes_ -= segment.bytes;
     const std::filesystem::path path = path_of(segment.position);
-    std::error_code ignored;  // If it stays, the next start names it.
-    if (outlives_the_process()) std::filesystem::rename(path, path.string() + ".damaged", ignored);
+    if (outlives_the_process()) {
+      try_mark_gone(segment.end);
+      std::error_code ignored;  // If it stays, the next start names it.
+      std::filesystem::rename(path, path.string() + ".damaged", ignored);
+    }
     throw std::runtime_error(fmt::format("the spool file {} {}",
                                          outlives_the_process() ? path.string() : "in TMPDIR", error.what()));
+  }
+}
+
+void Spool::try_mark_gone(SinkPosition end) const {
+  try {
+    mark_gone(end);
+  } catch (const std::system_error& error) {
+    log_warning(fmt::format("the next start may find the spool incomplete: {}", error.what()));
   }
 }
 
@@ -183,7 +247,8 @@ bool Spool::can_release(SinkPosition delivered) const {
   return std::ranges::any_of(taken_, [&](const Segment& segment) { return segment.end <= delivered; });
 }
 
-void Spool::release(SinkPosition delivered) {
+void Spool::release(SinkPosition delivered, bool is_noted) {
+  if (!is_noted && can_release(delivered)) try_mark_gone(delivered);
   std::erase_if(taken_, [&](const Segment& segment) {
     if (segment.end > delivered) return false;
     bytes_ -= segment.bytes;

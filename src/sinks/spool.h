@@ -12,6 +12,8 @@
 
 namespace weir {
 
+inline constexpr std::string_view kSpoolExtension = ".spool";
+
 /// Batches that wait on disk, in order. They are taken a segment at a time. Each segment is a file in a
 /// folder, named by its position, or without a folder a stretch of one temporary file. For one thread at a
 /// time. Members fail by throwing std::runtime_error.
@@ -22,6 +24,7 @@ class Spool {
     SinkPosition delivered = 0;
     /// All before it is delivered or in a synced segment. Later segments are dropped, as the log has them.
     std::optional<SinkPosition> secured;
+    bool is_needed = true;  ///< False for a sink that is gone, whose files anyone may remove.
   };
 
   struct Segment {
@@ -34,6 +37,7 @@ class Spool {
   };
 
   /// Checks and takes over the segments that the folder holds. The folder is made when it is needed.
+  /// It is an error if they lack records that were secured and not delivered.
   Spool(std::filesystem::path folder, std::uint64_t max_bytes, const Known& known);
 
   bool outlives_the_process() const { return !folder_.empty(); }
@@ -53,11 +57,12 @@ class Spool {
   /// What is appended next starts a segment.
   void seal();
   /// The oldest segment's batches. It stays on disk until `release`, so that a crash does not lose them.
-  /// One that cannot be read is passed over, and left for the next start.
+  /// One that is damaged or missing is passed over. One that cannot be opened just now stays in its place.
   std::vector<QueuedBatch> take();
   /// Whether `release` would free a segment.
   bool can_release(SinkPosition delivered) const;
-  void release(SinkPosition delivered);
+  /// `is_noted` says whether the next start is sure to know of the delivery.
+  void release(SinkPosition delivered, bool is_noted = true);
 
   // These need a folder. The first two may be called while another thread uses the rest.
   /// Writes a synced segment for batches that are in memory, and come before all that waits.
@@ -71,6 +76,10 @@ class Spool {
   std::filesystem::path path_of(SinkPosition position) const;
   Segment check(std::uint64_t number) const;
   void adopt(const Known& known);
+  void account_for_gaps(const Known& known);
+  void mark_gone(SinkPosition end) const;
+  void try_mark_gone(SinkPosition end) const;
+  void remove_marks(SinkPosition last) const;
   void append_to_file(const Segment& segment, std::string_view bytes);
   std::string read(const Segment& segment) const;
   std::vector<QueuedBatch> undelivered(const Segment& segment) const;

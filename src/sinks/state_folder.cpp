@@ -10,6 +10,7 @@
 
 #include "io/file.h"
 #include "io/log.h"
+#include "sinks/spool.h"
 
 namespace weir {
 namespace {
@@ -51,7 +52,8 @@ std::filesystem::path StateFolder::spool_of(std::string_view sink) const {
 void StateFolder::report_orphans(std::span<const std::string> sinks) const {
   for (const auto& entry : std::filesystem::directory_iterator(spools_)) {
     const auto owns = [&](const std::string& sink) { return spool_of(sink) == entry.path(); };
-    if (entry.is_directory() && !std::filesystem::is_empty(entry) && std::ranges::none_of(sinks, owns)) {
+    if (entry.is_directory() && !numbers_in(entry, kSpoolExtension).empty() &&
+        std::ranges::none_of(sinks, owns)) {
       log_warning(fmt::format("{} holds records for a sink that is not in the configuration; they stay there",
                               entry.path().string()));
     }

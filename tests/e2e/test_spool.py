@@ -138,13 +138,55 @@ def test_a_slow_sink_cannot_prolong_a_stop(start):
         assert "records for the next start" in daemon.log()
 
 
-def test_a_torn_tail_is_reported_and_costs_only_itself(start, receiver, segment):
-    segment.write_bytes(segment.read_bytes()[:-10])
+@pytest.mark.parametrize(("loss", "left"), [("torn", 2), ("last frame", 2), ("file", 0)])
+def test_lost_records_refuse_the_start_until_they_are_given_up(weir, start, receiver, segment, loss, left):
+    whole = segment.read_bytes()
+    segment.write_bytes(whole[: -10 if loss == "torn" else whole.rindex(b"\n0000") + 1])
+    if loss == "file":
+        segment.unlink()
+    for _ in range(2):
+        result = weir("run", "weir.yaml", timeout=20)
+        assert result.returncode == 1 and "a file is missing or cut short" in result.stderr
+    (weir.folder / result.stderr.split()[-1]).touch()
+    start(sinks={"it": receiver.sink}, limits=NO_WAIT).stop()
     receiver.start()
     daemon = start(sinks={"it": receiver.sink})
-    assert f"{segment.name} is cut short" in daemon.log()
-    daemon.send(numbered([2]))
-    expect_all(daemon, receiver, 3)
+    daemon.send(numbered([left]))
+    expect_all(daemon, receiver, left + 1)
+
+
+def test_the_spool_of_a_removed_sink_may_be_deleted(start, segment):
+    segment.unlink()
+    start().stop()
+
+
+def test_a_sink_that_comes_back_is_not_taken_to_lack_what_it_had_delivered(start):
+    with contextlib.closing(HttpReceiver()) as receiver:
+        receiver.answer = lambda _: (503, {}, b"") if receiver.data else None
+        receiver.start()
+        settings = {"sinks": {"it": {**receiver.sink, "batch": 1}}, "limits": NO_WAIT}
+        daemon = start(**settings)
+        daemon.send(numbered(range(3)))
+        daemon.wait_for_metric("weir_sink_errors_total", 1)
+        daemon.stop()
+        start().stop()
+        start(**settings).stop()
+        receiver.answer = lambda _: None
+        expect_all(start(**settings), receiver, 3)
+
+
+def test_a_file_that_cannot_be_opened_for_a_while_is_not_given_up(start, receiver, tmp_path):
+    daemon = start(sinks={"it": receiver.sink})
+    flood(daemon, 1200)
+    daemon.wait_for_metric("weir_sink_backlog_records", 1200)
+    path = min(tmp_path.glob("weir-state/spool/it/*"))
+    aside = path.rename(tmp_path / "aside")
+    path.symlink_to(path.name)  # Unlike a lack of descriptors, a loop hits only this file.
+    receiver.start()
+    daemon.wait_for_log("cannot open")
+    aside.rename(path)
+    expect_all(daemon, receiver, 1200)
+    daemon.stop()
 
 
 @pytest.mark.parametrize(
