@@ -118,6 +118,11 @@ class Engine {
   /// Removes the entities of a type that have not been written since its last `open_table`.
   void prune_table(std::string_view type);
 
+  /// While they are paused, state rules neither fire, clear nor derive, so tables and rules can change as
+  /// one. Afterwards they act on what holds then. A pause outlasts `reload` and is logged, but is in no
+  /// snapshot.
+  void pause_state_rules(bool is_paused);
+
   /// Tells the wall clock, so that quiet streams move on. Call it every few milliseconds, from the thread
   /// that sends and only when that thread has had the chance to read what is waiting.
   void tick(Time now);

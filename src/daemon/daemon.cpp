@@ -38,10 +38,11 @@ class Daemon final : public Supervisor {
                 outputs_),
         tables_(engine_, store_.get()) {
     supervise(&outputs_);
-    if (store_) open_state(config, rules);
     Config with_tables = config;
     read_tables(with_tables);
-    tables_.load(with_tables, tables_.changes(with_tables, rules));
+    const Tables::Digests tables = tables_.changes(with_tables, rules);
+    if (store_) open_state(config);
+    load_at_start(with_tables, rules, tables);
     inputs_.emplace(config.sources, engine_, store_.get());
     monitor_ = serve(reloader_.emplace(config, std::bind_front(&Daemon::change_rules, this)));
     outputs_.end_recovery();
@@ -53,13 +54,22 @@ class Daemon final : public Supervisor {
   ~Daemon() override { supervise(nullptr); }
 
  private:
-  void open_state(const Config& config, const Rules& rules) {
-    replayed_ = ReplayedCounts(recover(*store_, engine_, outputs_, rules));
-    saver_.emplace(*store_, engine_, outputs_, config.log_bytes, [this](std::string& entries) {
+  void open_state(const Config& config) {
+    replayed_ = ReplayedCounts(recover(*store_, engine_, outputs_));
+    saver_.emplace(*store_, engine_, outputs_, config.log_bytes, [this](LateEntries& entries) {
       tables_.add_entries(entries);
       if (inputs_) inputs_->add_entries(entries);
     });
     if (store_->is_new()) saver_->save();
+  }
+
+  void load_at_start(const Config& config, const Rules& rules, const Tables::Digests& tables) {
+    if (!store_ || store_->is_new()) return tables_.load(config, tables);
+    // What fell due while weir was stopped must not pass while state rules are paused.
+    if (!tables.empty()) engine_.tick(wall_time());
+    tables_.load(config, tables, [&] { engine_.reload(rules); });
+    engine_.flush();
+    outputs_.repeat_alerts();
   }
 
   bool process_input() override {
@@ -104,9 +114,10 @@ class Daemon final : public Supervisor {
   }
 
   Reloader::Change change_rules(const Config& config, const Rules& rules) {
+    const Tables::Digests tables = tables_.changes(config, rules);
+    if (!tables.empty()) try_tables(config, rules);
     std::future<Reload> reloaded;
     if (rules.source() != rules_.source()) reloaded = outputs_.next_reload();
-    const Tables::Digests tables = tables_.changes(config, rules);
     Reloader::Change change{.tables = tables.size()};
     const auto reload = [&] {
       engine_.reload(rules);
@@ -118,8 +129,7 @@ class Daemon final : public Supervisor {
       // No event may meet the new rules with an old table, or with half of a new one.
       inputs_->interrupt([&] {
         const Time start = steady_time();
-        reload();
-        tables_.load(config, tables);
+        tables_.load(config, tables, reload);
         change.pause = steady_time() - start;
       });
     }

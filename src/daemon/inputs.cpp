@@ -55,10 +55,12 @@ void Inputs::run(const std::function<void()>& between) {
   }
 }
 
-void Inputs::add_entries(std::string& entries) const {
+void Inputs::add_entries(LateEntries& entries) const {
   for (const auto& [name, source] : sources_) {
-    if (const std::string body = source->save(); !body.empty())
-      write_entry(entries, EntryKind::source, name, body);
+    entries.emplace_back([name = name, pack = source->save()](std::string& out) {
+      if (const std::string body = pack ? pack() : ""; !body.empty())
+        write_entry(out, EntryKind::source, name, body);
+    });
   }
 }
 

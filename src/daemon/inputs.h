@@ -24,7 +24,7 @@ class Inputs {
   /// once `stop` has been called and all is drained.
   void run(const std::function<void()>& between);
   /// For the input thread: adds what the sources need in a snapshot.
-  void add_entries(std::string& entries) const;
+  void add_entries(LateEntries& entries) const;
 
   // These are for any thread.
   /// Has the input thread do this and nothing else, and waits for it. It must come before `stop`.

@@ -16,7 +16,7 @@ Rules rules_to_recover(const StateStore* store, const Rules& present) {
   return *saved;
 }
 
-Statistics recover(StateStore& store, Engine& engine, Outputs& outputs, const Rules& present) {
+Statistics recover(StateStore& store, Engine& engine, Outputs& outputs) {
   if (store.is_new()) {
     outputs.end_replay();
     return {};
@@ -34,9 +34,6 @@ Statistics recover(StateStore& store, Engine& engine, Outputs& outputs, const Ru
   log_info(fmt::format("recovered from {} bytes of snapshot and {} of logged input in {:.3f} s",
                        store.snapshot_content_bytes(), bytes, in_seconds(steady_time() - start)));
   engine.resume(wall_time());
-  engine.reload(present);
-  engine.flush();
-  outputs.repeat_alerts();
   return replayed;
 }
 

@@ -8,9 +8,8 @@ namespace weir {
 /// `store` may be null.
 Rules rules_to_recover(const StateStore* store, const Rules& present);
 
-/// Brings a new engine to where the last run ended, and then has the present rules take over. Gives its
-/// statistics from before anything new happened.
-Statistics recover(StateStore& store, Engine& engine, Outputs& outputs, const Rules& present);
+/// Brings a new engine to where the last run ended. Gives its statistics from before anything new happened.
+Statistics recover(StateStore& store, Engine& engine, Outputs& outputs);
 
 /// Adds to the message of something wrong with the store what the user can do.
 std::runtime_error unusable_state(const std::exception& error, const std::filesystem::path& store);

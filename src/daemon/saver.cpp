@@ -12,7 +12,7 @@ constexpr Duration kSnapshotRetry = 10 * kSecond;
 }  // namespace
 
 Saver::Saver(StateStore& store, Engine& engine, Outputs& outputs, std::uint64_t log_bytes,
-             std::function<void(std::string&)> add_entries)
+             std::function<void(LateEntries&)> add_entries)
     : store_(store),
       engine_(engine),
       outputs_(outputs),
@@ -51,7 +51,7 @@ void Saver::save() {
 
 std::future<Saver::Taken> Saver::take() {
   const auto promise = std::make_shared<std::promise<Taken>>();
-  std::string entries;
+  LateEntries entries;
   add_entries_(entries);
   engine_.save([this, promise, entries = std::move(entries)](std::unique_ptr<Snapshot> snapshot) mutable {
     promise->set_value({std::move(snapshot), outputs_.cut(), std::move(entries)});
@@ -61,8 +61,10 @@ std::future<Saver::Taken> Saver::take() {
 
 void Saver::write(Taken taken) {
   const Time start = steady_time();
-  outputs_.add_entries(taken.outputs, taken.entries);
-  store_.save(taken.entries, *taken.engine, [&] { outputs_.secure(taken.outputs); });
+  std::string entries;
+  for (const auto& add : taken.entries) add(entries);
+  outputs_.add_entries(taken.outputs, entries);
+  store_.save(entries, *taken.engine, [&] { outputs_.secure(taken.outputs); });
   last_duration_ = steady_time() - start;
   ++saved_;
 }

@@ -12,7 +12,7 @@ class Saver {
   /// `add_entries` adds what that thread keeps. A snapshot is due when the log passes `log_bytes`, or twice
   /// the last snapshot if that is more.
   Saver(StateStore& store, Engine& engine, Outputs& outputs, std::uint64_t log_bytes,
-        std::function<void(std::string&)> add_entries);
+        std::function<void(LateEntries&)> add_entries);
 
   /// Starts one, on another thread, if it is due. One that fails is logged and tried again.
   void look();
@@ -26,7 +26,7 @@ class Saver {
   struct Taken {
     std::unique_ptr<Snapshot> engine;
     Outputs::Cut outputs;
-    std::string entries;
+    LateEntries entries;
   };
 
   std::future<Taken> take();
@@ -36,7 +36,7 @@ class Saver {
   Engine& engine_;
   Outputs& outputs_;
   std::uint64_t log_bytes_;
-  std::function<void(std::string&)> add_entries_;
+  std::function<void(LateEntries&)> add_entries_;
   std::atomic<bool> is_busy_{false};
   std::atomic<Time> retry_at_{kNever};  ///< In steady time.
   Count saved_{0};

@@ -1,5 +1,6 @@
 #include "daemon/tables.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 #include <xxhash.h>
 
@@ -30,6 +31,12 @@ std::uint64_t table_digest(const TableOptions& table, const Type& type, std::uin
   return XXH3_64bits_withSeed(table.content->data(), table.content->size(), seed) | 1;
 }
 
+class TrialOutput final : public Output {
+  void records(Records /*records*/) override {}
+  void reject(const Reject& /*reject*/) override {}
+  void runaway(const std::vector<std::string>& /*rules*/) override {}
+};
+
 }  // namespace
 
 void read_tables(Config& config) {
@@ -48,6 +55,16 @@ void read_tables(Config& config) {
           fmt::format("source '{}': {}: {}", source.name, source.table->path.string(), error.what()));
     }
   }
+}
+
+void try_tables(const Config& config, const Rules& rules) {
+  EngineOptions options = config.engine;
+  options.keeps_state = true;
+  TrialOutput output;
+  Engine engine(rules, options, output);
+  Tables tables(engine, nullptr);
+  tables.is_trial_ = true;
+  tables.load(config, tables.changes(config, rules));
 }
 
 Tables::Tables(Engine& engine, StateStore* store)
@@ -72,7 +89,11 @@ Tables::Digests Tables::changes(const Config& config, const Rules& rules) const 
   return digests;
 }
 
-void Tables::load(const Config& config, const Digests& changes) {
+void Tables::load(const Config& config, const Digests& changes, const std::function<void()>& first) {
+  // Even with no changes, since a crash may have left the engine paused.
+  const absl::Cleanup carry_on = [this] { engine_.pause_state_rules(false); };
+  if (!changes.empty()) engine_.pause_state_rules(true);
+  if (first) first();
   for (const auto& [type, digest] : changes) {
     note(type, 0);  // So that a crash half way has it loaded again, whatever the file holds by then.
     if (digest == 0) continue;
@@ -104,6 +125,7 @@ void Tables::fill(const std::string& type, const Config& config) {
     Statistics after = engine_.statistics();
     if (after.refused_keys > before.refused_keys)
       throw std::runtime_error(fmt::format("source '{}': {}", source->name, kTableTooLarge));
+    if (is_trial_) continue;
     log_info(fmt::format("source '{}' loaded {} rows", source->name,
                          after.sources[source->name].objects - before.sources[source->name].objects));
   }
@@ -115,8 +137,10 @@ void Tables::note(const std::string& type, std::uint64_t digest) {
   if (log_ != nullptr) log_->add(EntryKind::table, type, table_note(digest));
 }
 
-void Tables::add_entries(std::string& entries) const {
-  for (const auto& [type, digest] : loaded_) write_entry(entries, EntryKind::table, type, table_note(digest));
+void Tables::add_entries(LateEntries& entries) const {
+  entries.emplace_back([loaded = loaded_](std::string& out) {
+    for (const auto& [type, digest] : loaded) write_entry(out, EntryKind::table, type, table_note(digest));
+  });
 }
 
 }  // namespace weir

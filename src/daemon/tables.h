@@ -11,6 +11,10 @@ namespace weir {
 /// Reads each table's file into memory, so that what is checked is what is loaded. Throws std::runtime_error.
 void read_tables(Config& config);
 
+/// Loads the tables into an engine of their own, as a first start would. Throws std::runtime_error if they
+/// do not fit. The configuration must have been through `read_tables`.
+void try_tables(const Config& config, const Rules& rules);
+
 /// Knows what each entity type was last filled with, and fills it again when that changes.
 /// `load` and `add_entries` are for the thread that sends to the engine.
 class Tables {
@@ -27,17 +31,21 @@ class Tables {
 
   /// Of a configuration that has been through `read_tables`, those that differ from what the engine has.
   Digests changes(const Config& config, const Rules& rules) const;
-  /// Returns once the engine has every row. Throws std::runtime_error if they do not fit.
-  void load(const Config& config, const Digests& changes);
-  void add_entries(std::string& entries) const;
+  /// Returns once the engine has every row. State rules see it all, and what `first` does, as one change.
+  /// Throws std::runtime_error if the rows do not fit.
+  void load(const Config& config, const Digests& changes, const std::function<void()>& first = {});
+  void add_entries(LateEntries& entries) const;
 
  private:
+  friend void try_tables(const Config& config, const Rules& rules);
+
   void fill(const std::string& type, const Config& config);
   void note(const std::string& type, std::uint64_t digest);
 
   Engine& engine_;
   CommitLog* log_;
   Digests loaded_;
+  bool is_trial_ = false;
 };
 
 }  // namespace weir

@@ -58,6 +58,8 @@ struct Chunk {
     prune = 8,
     resume = 9,
     reload = 10,
+    pause = 11,
+    carry_on = 12,
     save,
     restore,
     confirm,

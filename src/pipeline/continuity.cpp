@@ -49,6 +49,7 @@ std::shared_ptr<Generation> Continuity::take_over(const std::shared_ptr<Generati
   Senders senders = present->sequencer.senders();
   const std::vector<std::string> names_before = present->rules.names();
   next->continue_counting(present->statistics());
+  next->sequencer.take_over_pause(present->sequencer);
   for (const auto& [to, from] : handover.moves) {
     for (std::uint32_t worker = 0; worker < options_.workers; ++worker)
       next->stages.shards_of(to->stage)[worker]->take_over(

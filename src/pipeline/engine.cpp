@@ -128,6 +128,10 @@ void Engine::prune_table(std::string_view type) {
   pipeline_->scheduler.submit(std::move(message));
 }
 
+void Engine::pause_state_rules(bool is_paused) {
+  pipeline_->scheduler.submit(make_message(is_paused ? Chunk::Kind::pause : Chunk::Kind::carry_on));
+}
+
 void Engine::read(SenderOptions options, const Reader& reader) {
   if (pipeline_->options.input != EngineOptions::Input::sorted_files)
     throw std::logic_error("Engine::read is for sorted files");

@@ -43,7 +43,7 @@ std::shared_ptr<Chunk> read_log_entry(std::string_view entry, Senders& senders) 
   using enum Chunk::Kind;
   Unpacker in(entry);
   const std::uint64_t number = in.number();
-  require_sound(number <= static_cast<std::uint64_t>(reload));
+  require_sound(number <= static_cast<std::uint64_t>(carry_on));
   const auto kind = static_cast<Chunk::Kind>(number);
   std::shared_ptr<Chunk> message = make_message(kind, {}, in.integer());
   if (kind == open) {

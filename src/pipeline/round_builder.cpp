@@ -18,6 +18,7 @@ Round& RoundBuilder::current() {
     rounds_.push_back(std::make_unique<Round>());
     rounds_.back()->batch.clock = clock_;
     rounds_.back()->batch.is_provisional = is_provisional_;
+    rounds_.back()->batch.is_paused = is_paused_;
     rounds_.back()->read_at = wall_time_;
   }
   return *rounds_.back();
@@ -75,6 +76,12 @@ void RoundBuilder::add_upkeep(Upkeep::Kind kind, TypeId type) {
   is_open_ = false;
   current().batch.upkeep = {kind, type, last_root()};
   is_open_ = false;
+}
+
+void RoundBuilder::pause_state_rules(bool is_paused) {
+  if (std::exchange(is_paused_, is_paused) == is_paused) return;
+  is_open_ = false;
+  if (!is_paused) add_upkeep(Upkeep::Kind::settle);
 }
 
 void RoundBuilder::restore(Unpacker& in) {

@@ -35,6 +35,9 @@ class RoundBuilder {
   bool has_started() const { return has_started_; }
   /// Comes next, as a round of its own.
   void add_upkeep(Upkeep::Kind kind, TypeId type = 0);
+  /// From the next round on.
+  void pause_state_rules(bool is_paused);
+  bool is_paused() const { return is_paused_; }
 
   std::uint64_t last_root() const { return next_root_ - 1; }
   void continue_after(std::uint64_t root) { next_root_ = root + 1; }
@@ -54,6 +57,7 @@ class RoundBuilder {
   bool starts_ = true;
   bool has_started_ = false;
   bool is_provisional_ = false;
+  bool is_paused_ = false;
   Time clock_ = kNoTime;
   Time wall_time_ = 0;
   std::uint64_t next_root_ = 1;

@@ -64,6 +64,9 @@ void Sequencer::take(const std::shared_ptr<Chunk>& chunk) {
       return order_->resume(chunk->now, chunk->follows_wall);
     case Chunk::Kind::prune:
       return add_upkeep(Upkeep::Kind::prune, chunk->table);
+    case Chunk::Kind::pause:
+    case Chunk::Kind::carry_on:
+      return rounds_.pause_state_rules(chunk->kind == Chunk::Kind::pause);
     case Chunk::Kind::reload:
     case Chunk::Kind::save:
     case Chunk::Kind::restore:

@@ -26,6 +26,8 @@ class Sequencer {
   /// See `restore_content` for `senders`. The next `take` gives the round that settles what is restored.
   void restore(Unpacker& in, Senders& senders);
   void hold_again(const std::shared_ptr<Chunk>& chunk);
+  /// Before `restore`, at a reload.
+  void take_over_pause(const Sequencer& earlier) { rounds_.pause_state_rules(earlier.rounds_.is_paused()); }
   void continue_counting(std::map<std::string, SourceStatistics> sources) { sources_ = std::move(sources); }
 
   // Any thread may call these at any time.

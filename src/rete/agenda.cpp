@@ -66,8 +66,10 @@ MemoryAccess Agenda::access_suppressions(NodeId node) {
 void Agenda::run() {
   Partition& p = partition_;
   while (true) {
-    p.derivations.settle();
-    p.matches.settle();
+    if (!is_paused_) [[likely]] {
+      p.derivations.settle();
+      p.matches.settle();
+    }
     if (entries_.empty()) break;
     Activation& first = *entries_.begin();
     first.unlink();

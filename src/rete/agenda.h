@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "rete/timers.h"
@@ -63,6 +64,9 @@ class Agenda {
 
   /// Something has changed that `run` must look at.
   void wake() { has_work_ = true; }
+  void pause_state_rules(bool is_paused) {
+    if (std::exchange(is_paused_, is_paused) != is_paused) wake();
+  }
   bool has_work() const { return has_work_; }
   /// Steps 4 and 5 of the procedure, until nothing is left to fire.
   void run();
@@ -95,6 +99,7 @@ class Agenda {
   Partition& partition_;
   boost::intrusive::multiset<Activation, boost::intrusive::constant_time_size<false>> entries_;
   bool has_work_ = false;
+  bool is_paused_ = false;
   std::uint64_t captured_ = 0;
   std::vector<std::uint64_t> group_steps_;  ///< The step in which each group last had its turn.
   std::vector<std::unique_ptr<ExpiringKeys>> suppressions_;  ///< By node.

@@ -179,15 +179,17 @@ MemoryAccess Matches::access(NodeId node, std::span<const std::size_t> missing) 
       .index = &index};
 }
 
-/// The hold is the time at which `for` ends, or else whether the match may fire.
+/// The hold is the time at which `for` ends, or else whether the match may fire. It is null if a
+/// pause has kept `for` from being read.
 const Value* Matches::saved_columns(Match& match) {
   const Terminal& terminal = *match.pending.node->terminal;
   const Activation* const last = match.last_firing.get();
   auto* const columns =
       partition_.scratch.allocate<Value>(terminal.identity.size() + kProgressColumns + terminal.reads.size());
   Value* next = std::copy_n(Row::of(match).values(), terminal.identity.size(), columns);
-  *next++ = match.hold == Match::Hold::running ? Value::of_time(match.alarm->time)
-                                               : Value::of_bool(match.hold == Match::Hold::done);
+  *next++ = match.hold == Match::Hold::unread    ? Value()
+            : match.hold == Match::Hold::running ? Value::of_time(match.alarm->time)
+                                                 : Value::of_bool(match.hold == Match::Hold::done);
   *next++ = Value::of_bool(match.has_fired);
   *next++ = last == nullptr ? Value() : Value::of_unsigned(last->serial);
   *next++ = last == nullptr ? Value() : ages_to_column(last->ages.view(), partition_.scratch);
@@ -203,6 +205,7 @@ void Matches::restore(const Node& node, const Value* columns, std::span<const st
   const Value* next = columns + terminal.identity.size();
   const Value& hold = *next++;
   match.hold = hold.is_true() || !terminal.hold ? Match::Hold::done : Match::Hold::failed;
+  if (hold.is_null()) match.hold = Match::Hold::unread;
   if (terminal.hold && hold.kind() == Value::Kind::time) {
     match.hold = Match::Hold::running;
     set_alarm(match, hold.integer());

@@ -36,6 +36,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   p.chronicle.open(journal);
   inserted_ = inserted;
   p.is_provisional = batch.is_provisional;
+  p.agenda.pause_state_rules(batch.is_paused);
   const std::span<const Work> work = select_work(batch);
   lookahead_.begin(work);
   std::size_t next = 0;

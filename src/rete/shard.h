@@ -37,7 +37,7 @@ struct Slice {
 /// A step that no object and no timer brings.
 struct Upkeep {
   enum class Kind : std::uint8_t {
-    settle,  ///< State rules catch up with what has been restored.
+    settle,  ///< State rules catch up with what was restored, or changed in a pause.
     mark,    ///< See Entities::mark.
     prune,
   };
@@ -56,6 +56,7 @@ struct Batch {
   bool starts = false;
   /// No object has had a time yet, and the clock only stands in. The run starts again when one has.
   bool is_provisional = false;
+  bool is_paused = false;  ///< See Engine::pause_state_rules.
 };
 
 /// One rule's errors on one worker. Any thread may report them.

@@ -77,11 +77,12 @@ class HttpSource final : public Source {
   void stop() override { server_.stop(); }
   bool is_drained() const override { return server_.is_drained(); }
 
-  std::string save() const override {
-    std::string body;
-    const Duration to_wall = wall_time() - steady_time();
-    for (const auto& [key, added] : keys_.by_age()) pack_key(key, added + to_wall, body);
-    return body;
+  std::function<std::string()> save() const override {
+    return [keys = keys_.by_age(), to_wall = wall_time() - steady_time()] {
+      std::string body;
+      keys.for_each([&](const RecentKeys::Key& key, Time added) { pack_key(key, added + to_wall, body); });
+      return body;
+    };
   }
 
   void restore(std::string_view body) override {

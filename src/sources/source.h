@@ -39,8 +39,9 @@ class Source {
   /// Starts to drain: takes in what has already arrived, and then ends its senders.
   virtual void stop() = 0;
   virtual bool is_drained() const = 0;
-  /// What it needs in a snapshot, as the body of an EntryKind::source.
-  virtual std::string save() const { return {}; }
+  /// What it needs in a snapshot, if anything. The result packs that as the body of an EntryKind::source, on
+  /// another thread, so that input need not wait.
+  virtual std::function<std::string()> save() const { return {}; }
   /// Takes each such entry of earlier runs, from the snapshot and then from the log. Throws BadState.
   virtual void restore(std::string_view /*body*/) {}
   /// Adds its own metrics. Called from any thread.

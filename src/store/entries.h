@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/packing.h"
 #include "io/commit_log.h"
@@ -10,6 +11,9 @@
 namespace weir {
 
 using EntryVisitor = std::function<void(EntryKind kind, std::string_view name, std::string_view body)>;
+
+/// Each appends entries of a snapshot. They own what they need, and are called from another thread.
+using LateEntries = std::vector<std::function<void(std::string&)>>;
 
 /// Appends one. The body is in two parts, to be joined.
 inline void write_entry(std::string& out, EntryKind kind, std::string_view name, std::string_view body,

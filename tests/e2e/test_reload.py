@@ -211,16 +211,81 @@ def test_a_table_is_still_there_when_its_type_changes(start, tmp_path, type):
     assert owners(daemon) == {"a": "ann"}
 
 
-def test_a_table_that_outgrows_the_memory_fails_the_reload(start, tmp_path):
+def test_a_table_that_outgrows_the_memory_changes_nothing(start, tmp_path):
     table = tmp_path / "hosts.csv"
     table.write_text("name,owner\na,ann\n")
     daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE}, limits={"memory": "1MiB"})
     table.write_text("name,owner\n" + "".join(f"h{n},x\n" for n in range(50_000)))
-    assert "raise limits.memory" in daemon.reload(status=500)
-    assert owners(daemon) == {"a": "ann"}
-    table.write_text("name,owner\na,ann\n")
-    daemon.reload()
+    assert "raise limits.memory" in daemon.reload(TABLE_RULES.replace("h.owner", "1"), status=500)
     assert owners(daemon, "h1") == {"a": "ann"}
+    assert daemon.metric("weir_refused_keys_total") == 0
+
+
+HOST_RULES = """
+types:
+  host: {key: [name], fields: {name: int}}
+  permit: {key: [name], fields: {name: int}}
+  rogue: {key: [name]}
+rules:
+  - name: find
+    when: [{match: host, as: h}, {not: permit, where: name == h.name}]
+    then: [{derive: rogue, set: {name: h.name}}]
+  - {name: tell, when: [{match: rogue, as: r}], then: [{emit: {n: r.name}}], clear: [{emit: {n: -r.name}}]}
+  - name: direct
+    when: [{match: host, as: h}, {not: permit, where: name == h.name}]
+    then: [{emit: {n: h.name}}]
+"""
+HOST_SETTINGS = {
+    "sources": {
+        "http": HTTP,
+        "hosts": TABLE,
+        "permits": {"type": "table", "path": "permits.csv", "entity": "permit"},
+    },
+    "sinks": {"out": {"type": "file", "path": "out"}},
+}
+
+
+def write_hosts(folder, hosts, permits):
+    for name, rows in [("hosts", hosts), ("permits", permits)]:
+        (folder / f"{name}.csv").write_text("name\n" + "".join(f"{row}\n" for row in rows))
+
+
+@pytest.mark.parametrize("clock", ["", "time: ts"])
+@pytest.mark.parametrize("how", ["reload", "stop", "close"])
+def test_state_rules_see_new_rules_and_all_tables_as_one_change(start, tmp_path, how, clock):
+    rules = clock + HOST_RULES
+    write_hosts(tmp_path, [1, 2, 3], [1, 3])
+    daemon = start(rules, **HOST_SETTINGS)
+    assert numbers_of(daemon.wait_for_records(2, "out")) == [2, 2]
+    write_hosts(tmp_path, [1, 2, 4, 5], [1, 2, 4])
+    rules = rules.replace("name: direct", "name: renamed")
+    if how == "reload":
+        daemon.reload(rules)
+    else:
+        getattr(daemon, how)()
+        daemon = start(rules, **HOST_SETTINGS)
+    daemon.wait_for_records(5, "out")
+    daemon.close()
+    start(rules, workers=3, **HOST_SETTINGS).stop()
+    assert numbers_of(daemon.records("out")) == [2, 2, -2, 5, 5]
+
+
+def test_a_crash_in_the_middle_of_a_table_shows_state_rules_no_part_of_it(start, tmp_path):
+    rules = HOST_RULES.replace("name: direct", "name: direct\n    for: 1ms")
+    write_hosts(tmp_path, [1], [1])
+    daemon = start(rules, **HOST_SETTINGS)
+    write_hosts(tmp_path, [], [1, 2, 987654321])
+    # So much that the log has written a block before the permits come.
+    (tmp_path / "hosts.csv").write_text("name,pad\n" + "".join(f"{n},{'x' * 2_000_000}\n" for n in (1, 2, 3)))
+    daemon.reload()
+    daemon.close()
+    (log,) = tmp_path.glob("weir-state/store/*.log")
+    log.write_bytes(log.read_bytes().split(b"987654321")[0])
+    (tmp_path / "out").write_text("")
+    daemon = start(rules + "# changed\n", **HOST_SETTINGS)
+    daemon.wait_for_records(2, "out")
+    daemon.stop()
+    assert numbers_of(daemon.records("out")) == [3, 3]
 
 
 def test_a_signal_while_the_rules_first_load_does_not_end_the_daemon(weir, tmp_path):
