@@ -57,9 +57,9 @@ void Inputs::run(const std::function<void()>& between) {
 
 void Inputs::add_entries(LateEntries& entries) const {
   for (const auto& [name, source] : sources_) {
-    entries.emplace_back([name = name, pack = source->save()](std::string& out) {
+    entries.emplace_back([source_name = name, pack = source->save()](std::string& out) {
       if (const std::string body = pack ? pack() : ""; !body.empty())
-        write_entry(out, EntryKind::source, name, body);
+        write_entry(out, EntryKind::source, source_name, body);
     });
   }
 }
