@@ -34,9 +34,10 @@ Config with_tables_read(Config config) {
 
 /// The configuration must have been through `read_tables`.
 UnitRules unit_rules_of(const Config& config, const Rules& rules) {
-  return {rules, [config, rules](Engine& engine, const Tables::Digests& loaded) {
+  return {rules,
+          [config, rules](Engine& engine, const Tables::Digests& loaded, const std::function<void()>& first) {
             Tables tables(engine, loaded);
-            tables.load(config, tables.changes(config, rules));
+            tables.load(config, tables.changes(config, rules), first);
             return tables.loaded();
           }};
 }

@@ -39,8 +39,9 @@ struct UnitRules {
   using TableDigests = std::map<std::string, std::uint64_t>;
 
   Rules rules;
-  /// Loads the tables that differ from what the engine has, and says what it has then. For any thread.
-  std::function<TableDigests(Engine&, const TableDigests&)> fill_tables;
+  /// Loads the tables that differ from what the engine has, and says what it has then. State rules see
+  /// that, and what `first` does, as one change. For any thread.
+  std::function<TableDigests(Engine&, const TableDigests&, const std::function<void()>& first)> fill_tables;
 };
 
 /// The sinks that no transaction covers, the rejects and the log. For the instance's thread.

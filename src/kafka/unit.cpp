@@ -95,16 +95,19 @@ void KafkaUnit::restore(std::string_view parts, const Rules& present, const Engi
 
 std::optional<Reload> KafkaUnit::reload(const UnitRules& rules) {
   const bool are_new = rules.rules.source() != rules_->source();
-  if (are_new) {
-    // So that no log holds a reload, and the rules stored with the snapshot are those in force.
-    log_.give_up();
-    engine_->reload(rules.rules);
-    flush();
-    counted_ = engine_->statistics();
-  }
-  rules_ = rules.rules;
-  input_.use(rules.rules);
-  if (UnitRules::TableDigests tables = rules.fill_tables(*engine_, tables_); tables != tables_) {
+  const auto change_rules = [&] {
+    if (are_new) {
+      // So that no log holds a reload, and the rules stored with the snapshot are those in force.
+      log_.give_up();
+      engine_->reload(rules.rules);
+      flush();
+      counted_ = engine_->statistics();
+    }
+    rules_ = rules.rules;
+    input_.use(rules.rules);
+  };
+  if (UnitRules::TableDigests tables = rules.fill_tables(*engine_, tables_, change_rules);
+      tables != tables_) {
     log_.give_up();
     tables_ = std::move(tables);
   }

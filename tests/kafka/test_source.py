@@ -186,6 +186,27 @@ def test_every_unit_has_a_table_and_a_reload_renews_it(kafka, tmp_path):
         assert [r["data"]["tier"] for r in daemon.wait_for_records(2 * n + 2)[-2:]] == [tier, tier]
 
 
+def test_a_new_rule_does_not_meet_the_old_table(kafka, tmp_path):
+    topic, table = kafka.topic("users"), tmp_path / "permits.csv"
+    table.write_text("name\nann\n")
+    sources = {
+        "p": {"type": "table", "path": str(table), "entity": "permit"},
+        "u": {"topic": topic, "key": "user"},
+    }
+    rules = """
+types: {user: {where: user != null, key: [user]}, permit: {key: [name]}}
+rules:
+  - name: NAME
+    when: [{match: user, as: u}, {not: permit, where: name == u.user}]
+    then: [{emit: {n: u.user}}]"""
+    daemon = kafka.start(rules.replace("NAME", "old"), sources)
+    kafka.send(topic, [{"user": "ann"}, {"user": "bob"}], "user")
+    daemon.wait_for_records(1)
+    table.write_text("name\nbob\n")
+    daemon.reload(rules.replace("NAME", "new"))
+    assert [record["data"]["n"] for record in daemon.wait_for_records(2)] == ["bob", "ann"]
+
+
 def test_the_rekeying_that_a_refusal_shows_works(kafka):
     logins, by_ip = kafka.topic("logins", 3), kafka.topic("by-ip", 2)
     types = "time: ts\ntypes: {login: {where: user != null}}\n"
