@@ -6,7 +6,8 @@
 
 #include "core/value.h"
 
-// All that weir stores is a sequence of CBOR items (RFC 8949). docs/state-format.md says how values map to them.
+// All that weir stores is a sequence of CBOR items (RFC 8949). docs/state-format.md says how values map to
+// them.
 
 namespace weir {
 

@@ -54,7 +54,7 @@ class Feed {
  private:
   struct Message {
     std::int64_t offset = 0;
-    std::uint64_t end = 0;       ///< Among all the bytes that there have been.
+    std::uint64_t end = 0;  ///< Among all the bytes that there have been.
     std::uint64_t last_line = 0;
     Time newest = kNoTime;  ///< Of it and all before it.
   };

@@ -13,7 +13,8 @@ void add_rule_increase(RuleStatistics& total, const RuleStatistics& before, cons
   total.state_bytes += now.state_bytes;
 }
 
-void add_source_increase(SourceStatistics& total, const SourceStatistics& before, const SourceStatistics& now) {
+void add_source_increase(SourceStatistics& total, const SourceStatistics& before,
+                         const SourceStatistics& now) {
   for (const auto count : {&SourceStatistics::objects, &SourceStatistics::untyped, &SourceStatistics::late})
     total.*count += now.*count - before.*count;
   for (std::size_t reason = 0; reason < kRejectReasons; ++reason)
