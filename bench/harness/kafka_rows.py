@@ -28,6 +28,7 @@ class Topics:
     ) -> None:
         self._context, self._broker, self._workload, self._key = context, broker, workload, key
         self._partitions = partitions
+        self._records = workload.expected.read_bytes().count(b"\n")
         self._runs = 0
         context.run(self._tool("create", "in", partitions))
 
@@ -67,12 +68,10 @@ class Topics:
             sinks={"out": {"type": "kafka", "topic": f"out-{self._runs}"}},
         )
 
-    def await_records(self, daemon: Daemon, server: Server, objects: int) -> None:
-        records = self._workload.expected.read_bytes().count(b"\n")
+    def await_records(self, daemon: Daemon, server: Server) -> None:
+        # Seldom, because with many rules a scrape takes much of the core that is being measured.
         server.wait_until(
-            "all is committed",
-            lambda: daemon.metric("weir_records_total") >= records and daemon.has_read(objects),
-            0.02,
+            "all is committed", lambda: daemon.metric("weir_records_total") >= self._records, 0.1
         )
 
     def check(self) -> None:
@@ -102,7 +101,7 @@ def throughput(name: str, context: Context) -> None:
             with daemon.running() as server:
                 start = time.perf_counter()
                 with on_core(CORES[0]):
-                    topics.await_records(daemon, server, workload.events)
+                    topics.await_records(daemon, server)
                 run = Run(time.perf_counter() - start, server.cpu_seconds())
                 server.finish()
             topics.check()
@@ -133,7 +132,7 @@ def steady(context: Context) -> None:
             topics.load(workload.input, STEADY_EVENTS_PER_SECOND)
             cores = (server.cpu_seconds() - cpu) / (time.perf_counter() - start)
             topics.load_end()
-            topics.await_records(daemon, server, workload.events)
+            topics.await_records(daemon, server)
             latency = daemon.metric("weir_latency_seconds_sum") / daemon.metric("weir_latency_seconds_count")
             checkpoints = daemon.metric("weir_kafka_checkpoint_bytes_total") / workload.input.stat().st_size
             memory = daemon.metric("process_resident_memory_bytes")
@@ -168,7 +167,7 @@ def takeover(kind: str, context: Context) -> None:
             ready = time.perf_counter() - start
             restore, state = daemon.metric("weir_kafka_takeover_seconds"), daemon.metric("weir_state_bytes")
             topics.load(rest)
-            topics.await_records(daemon, server, workload.events - facts)
+            topics.await_records(daemon, server)
             before = daemon.metric("weir_kafka_checkpoint_bytes_total")
             rules = workload.rules.read_text()
             workload.rules.write_text(rules + "# New rules bring a snapshot.\n")

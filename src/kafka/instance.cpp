@@ -13,7 +13,7 @@ namespace weir {
 namespace {
 
 constexpr Duration kRetryDelay = kSecond;
-constexpr Duration kReportInterval = 100 * kMillisecond;
+constexpr Duration kReportInterval = 250 * kMillisecond;
 constexpr Duration kSurveyInterval = 30 * kSecond;
 constexpr int kIdlePollMilliseconds = 50;
 
