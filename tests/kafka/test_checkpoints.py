@@ -68,6 +68,7 @@ def test_a_state_larger_than_a_message_is_restored_and_then_shrinks(kafka):
     assert [r["data"] for r in second.wait_for_records(len(wanted))] == [
         {"n": n, "pad": pad_of(n)} for n in wanted
     ]
+    second.wait_for_metric("weir_firings_total", len(wanted))
     assert second.metric("weir_objects_total") == len(wanted)
 
     kafka.send(topic, ({"kind": "put", "n": n, "gone": True} for n in range(count)))

@@ -92,6 +92,7 @@ def test_a_partition_that_is_catching_up_is_never_quiet(kafka):
     writer.commit_transaction()
     # Once both are read to their ends they are quiet, and the clock runs on.
     assert numbers_of(daemon.wait_for_records(1)) == [count]
+    daemon.wait_for_metric("weir_firings_total", 1)
     assert daemon.metric("weir_late_objects_total") == 0
 
 
@@ -105,6 +106,7 @@ def test_a_long_backlog_beside_a_short_one_is_not_late(kafka):
     sources = {"o": {"topic": orders, **settings}, "p": {"topic": payments, **settings}}
     daemon = kafka.start(UNPAID, sources, kafka=slowly)
     assert numbers_of(daemon.wait_for_records(1)) == [count]
+    daemon.wait_for_metric("weir_firings_total", 1)
     assert daemon.metric("weir_late_objects_total") == 0
 
 
