@@ -1,7 +1,12 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(weir VERSION 0.1.0 DESCRIPTION "Runs YAML rules over JSON event streams" LANGUAGES CXX)
 
-set(CMAKE_CXX_STANDARD 20)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "weir needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}. Set CXX.")
+endif()
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
@@ -11,6 +16,8 @@ cmake_dependent_option(WEIR_TESTS "Build the tests and benchmarks" ${PROJECT_IS_
 option(WEIR_INSTALL "Define the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Debian's Abseil includes <ciso646>, which has a #warning, and GCC misreads its InlinedVector.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-cpp;-Wno-maybe-uninitialized>")
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WEIR_SANITIZE})

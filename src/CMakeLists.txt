@@ -2,7 +2,7 @@ file(GLOB engine_sources CONFIGURE_DEPENDS core/*.cpp expr/*.cpp rules/*.cpp sig
 include(sigma/embed_mappings.cmake)
 add_library(weir_engine STATIC ${engine_sources} ${shipped_mappings_source})
 add_library(weir::engine ALIAS weir_engine)
-target_compile_features(weir_engine PUBLIC cxx_std_20)
+target_compile_features(weir_engine PUBLIC cxx_std_23)
 target_include_directories(weir_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 # What code that includes the private headers needs.
@@ -40,5 +40,4 @@ foreach(target weir_daemon weir)
 endforeach()
 # The engine's time goes to many small functions, which -O2 stops inlining in units as large as a folder.
 # Pairing up loads would undo the word-by-word copy of a Value.
-# At -O3, GCC 12 warns falsely of overlap in std::string.
-target_compile_options(weir_engine PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O3;--param=inline-unit-growth=100;-fno-tree-slp-vectorize;-Wno-restrict>")
+target_compile_options(weir_engine PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O3;--param=inline-unit-growth=100;-fno-tree-slp-vectorize>")

@@ -25,7 +25,7 @@ def _build(context: Context, on_jvm: bool) -> Command:
         shutil.copytree(SOURCES / "jvm", project, dirs_exist_ok=True)
         run(["mvn", "--batch-mode", "--quiet", "--file", project, "compile", "dependency:copy-dependencies"])
         return [*JAVA.split(), "-cp", f"{project}/target/classes:{project}/target/dependency/*", "peers.Main"]
-    run(["g++", "-std=c++20", "-O2", SOURCES / "clips.cpp", "-lclips", "-lsimdjson", "-o", folder / "clips"])
+    run(["g++", "-std=c++23", "-O2", SOURCES / "clips.cpp", "-lclips", "-lsimdjson", "-o", folder / "clips"])
     return [folder / "clips"]
 
 

@@ -105,7 +105,7 @@ def on_rsigma(mix: str, context: Context) -> None:
     if not _has_rules():
         return
     if not shutil.which("cargo"):
-        print("  skipped: rsigma needs cargo, with Rust 1.95 or later")
+        print("  skipped: rsigma needs cargo, with Rust 1.100")
         return
     log = WindowsLog(context, mix)
     runs = context.race({"weir": log.replay, "load": log.load, "rsigma": partial(_rsigma, log)}, 15)

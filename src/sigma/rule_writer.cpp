@@ -8,11 +8,6 @@
 #include "sigma/correlation_rules.h"
 #include "sigma/trees.h"
 
-// At -O3, GCC 12 warns falsely of the strings that a designated initializer leaves out.
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
 namespace weir {
 namespace {
 

@@ -1,5 +1,5 @@
 # A project of its own that uses the engine. tests/e2e/test_shipping.py builds it both ways.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(embedding LANGUAGES CXX)
 
 if(WEIR_URL)
