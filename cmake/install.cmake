@@ -12,10 +12,11 @@ install(FILES cmake/weir-config.cmake ${PROJECT_BINARY_DIR}/weir-config-version.
 
 if(WEIR_PROGRAM)
   install(TARGETS weir COMPONENT program)
+  include(cmake/runtime.cmake)
   install(FILES deploy/weir.service DESTINATION lib/systemd/system COMPONENT program)
   # Laid out as in the repository, so that links hold. Not under doc/, which minimal systems leave out.
   set(shared_folder ${CMAKE_INSTALL_DATADIR}/weir)
-  install(FILES README.md DESTINATION ${shared_folder} COMPONENT program)
+  install(FILES README.md CHANGELOG.md DESTINATION ${shared_folder} COMPONENT program)
   install(DIRECTORY config deploy docs DESTINATION ${shared_folder} COMPONENT program
           PATTERN __pycache__ EXCLUDE PATTERN weir-state EXCLUDE PATTERN .env EXCLUDE)
 endif()

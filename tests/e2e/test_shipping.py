@@ -48,9 +48,21 @@ def test_the_package_runs_its_examples_outside_the_checkout(packages, tmp_path):
 def test_the_package_depends_on_each_library_that_the_program_loads(packages):
     depends = dependencies(packages, "weir")
     loaded = re.findall(r"NEEDED\s+(\S+)", run("objdump", "-p", packages / "weir/usr/bin/weir"))
-    assert loaded and set(loaded) <= files_of(depends)
+    private = {path.name for path in (packages / "weir/usr/lib/weir").iterdir()}
+    assert loaded and set(loaded) <= files_of(depends) | private
     assert "tzdata" in depends
     assert not [name for name in depends if name.endswith("-dev")]
+
+
+def test_the_package_loads_its_own_runtime_and_otherwise_only_debians_libraries(packages):
+    program, private = packages / "weir/usr/bin/weir", packages / "weir/usr/lib/weir"
+    assert re.findall(r"R(?:UN)?PATH\s+(\S+)", run("objdump", "-p", program)) == ["$ORIGIN/../lib/weir"]
+    loaded = {Path(path).resolve() for path in re.findall(r"=> (\S+)", run("ldd", program))}
+    assert {path for path in loaded if not path.is_relative_to("/usr/lib")} == {
+        private / "libstdc++.so.6",
+        private / "libgcc_s.so.1",
+    }
+    assert "Runtime Library Exception" in (private / "NOTICE").read_text()
 
 
 def build_and_run_embedding(folder, *options):
