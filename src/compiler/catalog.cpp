@@ -13,7 +13,7 @@ namespace {
 
 std::string spell_reference(const Reference& reference, bool with_type) {
   constexpr std::array kTypes{"", ":string", ":int", ":number", ":bool", ":time", ":list"};
-  const std::string fact = reference.binding == kThis ? "this" : fmt::format("${}", reference.binding);
+  std::string fact = reference.binding == kThis ? "this" : fmt::format("${}", reference.binding);
   if (reference.part == Reference::Part::time) return "time(" + fact + ")";
   if (reference.field.path.empty()) return fact;
   return fact + '.' + reference.field.path +
@@ -122,8 +122,7 @@ class Cataloguer {
     entry.home = network_.plan.units[plan.unit].home;
     if (!plan.split) return;
     std::vector<ExprPtr> keys;
-    for (const RuleId rule : node.rules)
-      std::ranges::copy(network_.plan.rules[rule].key_terms, std::back_inserter(keys));
+    for (const RuleId rule : node.rules) keys.append_range(network_.plan.rules[rule].key_terms);
     for (std::uint32_t column = 0; column < terms.size() && !entry.key; ++column) {
       const std::string held = signature(*terms[column]);
       if (std::ranges::any_of(keys, [&](const ExprPtr& key) { return signature(*key) == held; }))

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/check_names.h"
 #include "rules/loader.h"
@@ -46,7 +47,7 @@ void check_type(const TypeDefinition& written, CheckContext& context) {
   const auto id = static_cast<TypeId>(context.checked.types.size());
   context.type_ids.emplace(written.name.value, id);
   context.known_fields.emplace_back();
-  for (const auto& field : written.fields) context.note_field(id, field.first);
+  for (const std::string& path : std::views::keys(written.fields)) context.note_field(id, path);
   Names names(context, nullptr);
   const Place place{.fact = id, .no_clock = "a type; move the test to an event rule"};
   context.checked.types.push_back(
@@ -74,7 +75,7 @@ CheckedRules check_source(RuleSource source, Diagnostics& diagnostics) {
   check_derived_types(context);
   diagnostics.throw_if_errors();
   for (Type& type : context.checked.types) {
-    const bool is_table = type.is_entity && !type.stratum && std::ranges::count(source.tables, type.name) > 0;
+    const bool is_table = type.is_entity && !type.stratum && std::ranges::contains(source.tables, type.name);
     if (is_table && !type.where) type.where = make_constant(Value::of_bool(false));
   }
   warn_about_suspect_rules(context);

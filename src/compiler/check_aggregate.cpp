@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "compiler/check_rule.h"
+#include "core/number.h"
 
 namespace weir {
 namespace {
@@ -29,18 +30,15 @@ std::optional<std::string> usage_if_wrong(AggregateFunction function, std::strin
 /// Throws ExprError.
 double parameter_of(AggregateFunction function, const Expr& argument, std::size_t offset) {
   const Value value = argument.op == Op::constant ? argument.value() : Value();
-  const bool is_integer = value.kind() == Value::Kind::integer;
+
   if (function == AggregateFunction::collect) {
     constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
-    if (is_integer && value.integer() >= 1 && value.integer() <= kMost)
+    if (value.kind() == Value::Kind::integer && value.integer() >= 1 && value.integer() <= kMost)
       return static_cast<double>(value.integer());
     throw ExprError(offset,
                     fmt::format("the n of `collect` must be a constant whole number from 1 to {}", kMost));
   }
-  if (is_integer || value.kind() == Value::Kind::real) {
-    const double percent = is_integer ? static_cast<double>(value.integer()) : value.real();
-    if (percent >= 0 && percent <= 100) return percent;
-  }
+  if (value.is_number() && to_real(value) >= 0 && to_real(value) <= 100) return to_real(value);
   throw ExprError(offset, "the p of `percentile` must be a constant number from 0 to 100");
 }
 

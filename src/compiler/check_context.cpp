@@ -4,18 +4,12 @@
 
 namespace weir {
 
-bool is_within_path(std::string_view path, std::string_view outer) {
-  return path.starts_with(outer) && (path.size() == outer.size() || path[outer.size()] == '.');
-}
-
 TypeId CheckContext::find_type(const WrittenName& name) {
   if (const auto found = type_ids.find(name.value); found != type_ids.end()) return found->second;
   if (name.value.empty() || written.damaged) return kUnknownType;
-  std::vector<std::string_view> names;
-  names.reserve(written.types.size());
-  for (const TypeDefinition& type : written.types) names.emplace_back(type.name.value);
+
   diagnostics.error(name.position, fmt::format("`{}` is not declared under `types`{}", name.value,
-                                               suggestion(name.value, names)));
+                                               suggestion(name.value, names_of(written.types))));
   return kUnknownType;
 }
 
@@ -34,11 +28,9 @@ Field CheckContext::field_of(TypeId type, const std::string& path, std::size_t o
     if (outer != fields.end() && (outer->second == FieldType::any || outer->second == FieldType::list))
       return {path};
   }
-  std::vector<std::string_view> names;
-  names.reserve(fields.size());
-  for (const auto& field : fields) names.emplace_back(field.first);
+
   throw ExprError(offset, fmt::format("`{}` is not among the `fields` of type `{}`{}", path,
-                                      definition.name.value, suggestion(path, names)));
+                                      definition.name.value, suggestion(path, std::views::keys(fields))));
 }
 
 }  // namespace weir

@@ -45,9 +45,6 @@ struct CheckContext {
   Field field_of(TypeId type, const std::string& path, std::size_t offset);
 };
 
-/// Whether the dotted `path` is `outer` or lies inside it.
-bool is_within_path(std::string_view path, std::string_view outer);
-
 // The passes, in order.
 
 void check_rule(const RuleDefinition& written, CheckContext& context);

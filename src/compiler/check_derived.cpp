@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "compiler/check_context.h"
@@ -19,13 +20,12 @@ using DerivedTypes = std::map<TypeId, DerivedType>;
 
 /// Calls `visit(rule index, written action, checked action)` for each action that writes a known type.
 template <class Visit>
-void for_each_write(const CheckContext& context, const Visit& visit) {
+void for_each_known_write(const CheckContext& context, const Visit& visit) {
   for (std::size_t i = 0; i < context.checked.rules.size(); ++i) {
     const auto visit_all = [&](const std::vector<ActionDefinition>& written,
                                const std::vector<Action>& checked) {
-      for (std::size_t j = 0; j < checked.size(); ++j) {
-        if (checked[j].kind != Action::Kind::emit && checked[j].type != kUnknownType)
-          visit(i, written[j], checked[j]);
+      for (const auto& [definition, action] : std::views::zip(written, checked)) {
+        if (action.kind != Action::Kind::emit && action.type != kUnknownType) visit(i, definition, action);
       }
     };
     const RuleDefinition& written = context.written.rules[i];
@@ -36,12 +36,12 @@ void for_each_write(const CheckContext& context, const Visit& visit) {
 
 DerivedTypes find_derived_types(const CheckContext& context) {
   DerivedTypes derived;
-  for_each_write(context, [&](std::size_t rule, const ActionDefinition&, const Action& action) {
+  for_each_known_write(context, [&](std::size_t rule, const ActionDefinition&, const Action& action) {
     if (action.kind == Action::Kind::derive && context.checked.types[action.type].is_entity) {
       derived.emplace(action.type, DerivedType{&context.written.rules[rule]});
     }
   });
-  for_each_write(context, [&](std::size_t rule, const ActionDefinition&, const Action& action) {
+  for_each_known_write(context, [&](std::size_t rule, const ActionDefinition&, const Action& action) {
     if (action.kind != Action::Kind::derive || !derived.contains(action.type)) return;
     const std::vector<Condition>& conditions = context.checked.rules[rule].conditions;
     for (std::size_t i = 0; i < conditions.size(); ++i) {
@@ -67,7 +67,7 @@ void refuse_other_writers(const DerivedTypes& derived, CheckContext& context) {
     if (type.remove) refuse(entry.first, type.remove->source.position, "it cannot have `delete`");
     if (type.ttl) refuse(entry.first, type.name.position, "it cannot have `ttl`");
   }
-  for_each_write(context, [&](std::size_t, const ActionDefinition& written, const Action& action) {
+  for_each_known_write(context, [&](std::size_t, const ActionDefinition& written, const Action& action) {
     if (action.kind != Action::Kind::derive && derived.contains(action.type)) {
       refuse(action.type, written.position, "only `derive` can write it");
     }

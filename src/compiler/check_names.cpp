@@ -21,14 +21,10 @@ const ExprPtr& stand_in() {
 bool is_plain_name(const std::string& name) {
   try {
     const ExprPtr parsed = parse_expression(name);
-    return parsed->op == Op::name && parsed->name == name && name.find('.') == std::string::npos;
+    return parsed->op == Op::name && parsed->name == name && !name.contains('.');
   } catch (const ExprError&) {
     return false;
   }
-}
-
-ExprPtr output_reference(int condition, std::string name) {
-  return make_reference({condition, Reference::Part::output, {std::move(name)}});
 }
 
 /// A list or map of resolved parts, as one constant if they all are.
@@ -61,7 +57,7 @@ bool is_used_as_fact(const NameUse& use, const Expr& parsed) {
 }
 
 bool has_name(const std::vector<NamedDefinition>& named, std::string_view name) {
-  return std::ranges::any_of(named, [&](const NamedDefinition& one) { return one.name.value == name; });
+  return std::ranges::contains(names_of(named), name);
 }
 
 }  // namespace
@@ -95,7 +91,7 @@ const Names::Binding* Names::find(std::string_view name) const {
 }
 
 ExprPtr Names::field_reference(int binding, TypeId type, const std::string& path, std::size_t offset) {
-  return make_reference({binding, Reference::Part::field, context_.field_of(type, path, offset)});
+  return field_of(binding, context_.field_of(type, path, offset));
 }
 
 ExprPtr Names::value_of(const Binding& binding, const std::string& path, std::size_t offset) {
@@ -104,24 +100,24 @@ ExprPtr Names::value_of(const Binding& binding, const std::string& path, std::si
     return field_reference(binding.condition, binding.type, path, offset);
   }
   if (binding.kind == Binding::Kind::value)
-    return select_path(output_reference(binding.condition, binding.name), path);
+    return select_path(output_of(binding.condition, binding.name), path);
   if (path.empty()) {
     std::vector<ExprPtr> members;
     for (const std::string& output : binding.outputs) {
       members.push_back(make_constant(Value::of_text(output)));
-      members.push_back(output_reference(binding.condition, output));
+      members.push_back(output_of(binding.condition, output));
     }
     return make_expr(Op::map, std::move(members));
   }
   ExprPtr found = select_from_known(path, [&](std::string_view name) {
     const auto output = std::ranges::find(binding.outputs, name);
-    return output != binding.outputs.end() ? output_reference(binding.condition, *output) : nullptr;
+    return output != binding.outputs.end() ? output_of(binding.condition, *output) : nullptr;
   });
   if (found) return found;
   if (rule_->damaged) return stand_in();
-  const std::vector<std::string_view> outputs(binding.outputs.begin(), binding.outputs.end());
+
   throw ExprError(offset, fmt::format("`{}` has only its `by` and `compute` values, and no `{}`{}",
-                                      binding.name, path, suggestion(path, outputs)));
+                                      binding.name, path, suggestion(path, binding.outputs)));
 }
 
 ExprPtr Names::resolve_var(const NameUse& use) const {
@@ -133,12 +129,10 @@ ExprPtr Names::resolve_var(const NameUse& use) const {
   });
   if (found) return found;
   if (context_.written.damaged) return stand_in();
-  std::vector<std::string_view> names;
-  names.reserve(context_.written.vars.size());
-  for (const NamedDefinition& var : context_.written.vars) names.emplace_back(var.name.value);
+
   const std::string name = use.path.substr(0, use.path.find('.'));
-  throw ExprError(use.offset,
-                  fmt::format("`{}` is not declared under `vars`{}", name, suggestion(name, names)));
+  throw ExprError(use.offset, fmt::format("`{}` is not declared under `vars`{}", name,
+                                          suggestion(name, names_of(context_.written.vars))));
 }
 
 std::string Names::explain_unknown(std::string_view name) const {
@@ -158,10 +152,9 @@ std::string Names::explain_unknown(std::string_view name) const {
   if (context_.vars.contains(name)) return fmt::format("unknown name `{0}`; write `vars.{0}`", name);
   if (bindings_.empty())
     return fmt::format("unknown name `{}`; name a fact with `as: x`, and read it as `x.FIELD`", name);
-  std::vector<std::string_view> names;
-  names.reserve(bindings_.size());
-  for (const Binding& binding : bindings_) names.emplace_back(binding.name);
-  return fmt::format("unknown name `{}`: only bindings can be read here{}", name, suggestion(name, names));
+
+  return fmt::format("unknown name `{}`: only bindings can be read here{}", name,
+                     suggestion(name, bindings_ | std::views::transform(&Binding::name)));
 }
 
 bool Names::is_bound_later(std::string_view name) const {
@@ -219,7 +212,6 @@ ExprPtr Names::resolve(const ExprDefinition& expr, const Place& place) {
     if (!expr.parsed)
       return expr.source.is_list() || expr.source.is_map() ? resolve_collection(expr, place) : stand_in();
     if (!place.no_clock.empty()) {
-      const auto is_clock = [](const Expr& part) { return part.op == Op::call && part.name == "now"; };
       if (const Expr* clock = find_in_expr(*expr.parsed, is_clock)) {
         throw ExprError(clock->offset, fmt::format("`now()` cannot be read in {}", place.no_clock));
       }

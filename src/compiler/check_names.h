@@ -68,14 +68,4 @@ class Names {
 /// Whether `Names::resolve` gave this in place of a wrong expression.
 bool is_stand_in(const ExprPtr& expr);
 
-/// The first part of a tree, in written order, for which `test` holds; or null.
-template <class Test>
-const Expr* find_in_expr(const Expr& expr, const Test& test) {
-  if (test(expr)) return &expr;
-  for (const ExprPtr& argument : expr.args) {
-    if (const Expr* found = find_in_expr(*argument, test)) return found;
-  }
-  return nullptr;
-}
-
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -14,7 +15,7 @@ static_assert(static_cast<int>(Kind::each) == static_cast<int>(ConditionDefiniti
 
 template <class T>
 std::optional<T> value_if_given(const std::optional<Located<T>>& option) {
-  return option ? std::optional(option->value) : std::nullopt;
+  return option.transform([](const Located<T>& given) { return given.value; });
 }
 
 ExprPtr labelled(std::string label, std::vector<ExprPtr> parts) {
@@ -26,9 +27,7 @@ ExprPtr tree_of(const ExprDefinition& written) {
   if (written.parts.empty()) return written.parsed;
   std::string keys;
   for (const YamlEntry& entry : written.source.entries) keys.append(entry.key.text) += '\n';
-  std::vector<ExprPtr> parts(written.parts.size());
-  std::ranges::transform(written.parts, parts.begin(), tree_of);
-  return labelled(std::move(keys), std::move(parts));
+  return labelled(std::move(keys), {std::from_range, written.parts | std::views::transform(tree_of)});
 }
 
 ExprPtr tree_of_condition(const ConditionDefinition& written) {
@@ -65,9 +64,8 @@ class RuleChecker {
              .within = value_if_given(written_.within),
              .group = value_if_given(written_.group).value_or(""),
              .each_update = value_if_given(written_.each_update).value_or(false)};
-    std::vector<ExprPtr> trees(written_.conditions.size());
-    std::ranges::transform(written_.conditions, trees.begin(), tree_of_condition);
-    rule_.as_written = labelled("when", std::move(trees));
+    rule_.as_written =
+        labelled("when", {std::from_range, written_.conditions | std::views::transform(tree_of_condition)});
     outline_conditions();
     if (kind_is_certain()) {
       check_rule_shape(written_, rule_, context_);

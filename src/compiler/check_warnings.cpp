@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "compiler/check_names.h"
+#include "compiler/units.h"
 
 // Rules that load but cannot mean what was intended.
 
@@ -46,11 +48,6 @@ bool pins_field(const Expr& test, const Field& field) {
            !reads_of(other, kThis).own;
   };
   return test.op == Op::equal && (pins(*test.args[0], *test.args[1]) || pins(*test.args[1], *test.args[0]));
-}
-
-bool is_whole_fact(const Expr& expr) {
-  return expr.op == Op::reference && expr.reference.part == Reference::Part::field &&
-         expr.reference.field.path.empty();
 }
 
 class RuleAdvisor {
@@ -200,12 +197,10 @@ void warn_about_unmade_types(CheckContext& context) {
   const CheckedRules& checked = context.checked;
   std::vector<bool> is_made(checked.types.size());
   for (const Rule& rule : checked.rules) {
-    for (const auto* actions : {&rule.then, &rule.clear}) {
-      for (const Action& action : *actions) {
-        if (action.kind == Action::Kind::insert || action.kind == Action::Kind::derive)
-          is_made[action.type] = true;
-      }
-    }
+    for_each_write(rule, [&](const Action& action) {
+      if (action.kind == Action::Kind::insert || action.kind == Action::Kind::derive)
+        is_made[action.type] = true;
+    });
   }
   for (std::size_t i = 0; i < checked.types.size(); ++i) {
     const Type& type = checked.types[i];
@@ -222,8 +217,14 @@ void warn_about_unmade_types(CheckContext& context) {
 }  // namespace
 
 void warn_about_suspect_rules(CheckContext& context) {
-  for (std::size_t i = 0; i < context.checked.rules.size(); ++i) {
-    RuleAdvisor(context.written.rules[i], context.checked.rules[i], context).warn();
+  for (const auto& [written, rule] : std::views::zip(context.written.rules, context.checked.rules)) {
+    RuleAdvisor(written, rule, context).warn();
+    // In a group, such a rule keeps those after it from firing.
+    if (rule.then.empty() && rule.clear.empty() && rule.group.empty()) {
+      context.diagnostics.warning(
+          written.name.position,
+          "this rule does nothing, as its `then` is empty; leave `then` out to emit the bindings");
+    }
   }
   warn_about_hidden_fields(context);
   warn_about_unmade_types(context);

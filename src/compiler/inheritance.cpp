@@ -41,7 +41,7 @@ std::uint32_t find_by_shape(const MemoryOutline& old, const MemoryOutline& now, 
     std::vector<std::uint32_t> found;
     for (std::uint32_t i = 0; i < own.columns.size(); ++i) {
       if (own.columns[i].shape == now.columns[column].shape &&
-          std::ranges::count(other.columns, own.columns[i].exact, &ColumnName::exact) == 0)
+          !std::ranges::contains(other.columns, own.columns[i].exact, &ColumnName::exact))
         found.push_back(i);
     }
     return found;
@@ -167,7 +167,7 @@ std::set<RuleId> Inheritance::build(const std::set<RuleId>& kept_apart) {
   for (const CatalogEntry& entry : catalog_) {
     const std::uint32_t old = find_old(entry, is_unchanged_);
     if (old != kNoId && is_vital(entry) && !find_heir(memories_[old], entry))
-      lacking.insert(entry.rules.begin(), entry.rules.end());
+      lacking.insert_range(entry.rules);
   }
   return lacking;
 }

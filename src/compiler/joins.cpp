@@ -137,12 +137,4 @@ bool reads_only(const Expr& expr, int binding) {
   return any && !other;
 }
 
-ExprPtr field_of(int binding, Field field) {
-  return make_reference({binding, Reference::Part::field, std::move(field)});
-}
-
-ExprPtr output_of(int binding, std::string name) {
-  return make_reference({binding, Reference::Part::output, {std::move(name)}});
-}
-
 }  // namespace weir

@@ -47,7 +47,5 @@ std::vector<Clause> make_clauses(const Rule& rule);
 ExprPtr rebind(const ExprPtr& expr, int from, int to);
 /// Whether it reads `binding`, and no other binding nor the clock.
 bool reads_only(const Expr& expr, int binding);
-ExprPtr field_of(int binding, Field field);
-ExprPtr output_of(int binding, std::string name);
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -27,8 +28,7 @@ std::string signature(const Placement& placement) {
 }
 
 std::uint32_t Memories::stage_of(RuleId rule) const {
-  return rule == kNoId ? Plan::kStatelessStage + 1
-                       : network_.plan.units[network_.plan.rules[rule].unit].stage;
+  return rule == kNoId ? Plan::kStatelessStage + 1 : network_.plan.unit_of(rule).stage;
 }
 
 LayoutId Memories::add_layout(const Demand& demand, const std::vector<ExprPtr>& by) {
@@ -37,7 +37,7 @@ LayoutId Memories::add_layout(const Demand& demand, const std::vector<ExprPtr>& 
   layout.spread = demand.join.spread == Join::Spread::right;
   layout.placement = demand.placement;
   for (const Equality& key : demand.join.keys) layout.expressions.push_back(key.right);
-  layout.expressions.insert(layout.expressions.end(), by.begin(), by.end());
+  layout.expressions.append_range(by);
   layout.key_width = static_cast<std::uint32_t>(layout.expressions.size());
   // A spread column holds one element, not the list that its expression gives.
   for (std::uint32_t i = layout.spread ? 1 : 0; i < layout.key_width; ++i) {
@@ -106,7 +106,7 @@ StoreId Memories::store(const Demand& demand, const StoreOptions& options) {
 /// A write could move an entity that is placed by any other field, so then every worker keeps a copy.
 Placement Memories::table_placement(RuleId rule, TypeId type, const Placement& wanted) const {
   if (rule == kNoId) return wanted;
-  const Unit& unit = network_.plan.units[network_.plan.rules[rule].unit];
+  const Unit& unit = network_.plan.unit_of(rule);
   if (const auto written = unit.written.find(type); written != unit.written.end()) return written->second;
   if (wanted.kind != Placement::Kind::keyed) return wanted;
   const bool by_key_field =
@@ -223,8 +223,7 @@ void Memories::order_ports() {
     const Port::Kind kind = network_.ports[id].kind;
     return std::tuple(kind == Port::Kind::until ? Port::Kind::feed : kind, ~port_depths_[id], kind, id);
   };
-  std::vector<PortId> order(network_.ports.size());
-  for (PortId id = 0; id < order.size(); ++id) order[id] = id;
+  std::vector order(std::from_range, std::views::iota(PortId{0}, static_cast<PortId>(network_.ports.size())));
   std::ranges::sort(order, {}, place);
   std::vector<Port> ports;
   ports.reserve(order.size());

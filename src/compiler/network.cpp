@@ -104,7 +104,7 @@ class NetworkBuilder {
     node.id = static_cast<NodeId>(network_.nodes.size() - 1);
     node.parent = parent;
     node.in_state_rule = !rule.rule.trigger;
-    node.stage = network_.plan.units[network_.plan.rules[rule.id].unit].stage;
+    node.stage = network_.plan.unit_of(rule.id).stage;
     if (parent != kNoId) network_.nodes[parent].children.push_back(&node);
     ports_.emplace_back();
     return node;

@@ -1,6 +1,7 @@
 #include "compiler/nodes.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -25,8 +26,8 @@ std::optional<Join> aligned(Join boundary, const Join& own) {
 bool follows_from_key(const Join& boundary, const Join& own) {
   return boundary.residual.empty() && boundary.spread != Join::Spread::left &&
          std::ranges::all_of(boundary.keys, [&](const Equality& key) {
-           return std::ranges::count(own.keys, signature(*key.left),
-                                     [](const Equality& other) { return signature(*other.left); }) > 0;
+           return std::ranges::contains(own.keys, signature(*key.left),
+                                        [](const Equality& other) { return signature(*other.left); });
          });
 }
 
@@ -92,10 +93,7 @@ class NodeBuilder {
   }
 
   std::vector<ExprPtr> by_expressions() const {
-    std::vector<ExprPtr> by;
-    by.reserve(condition_.by.size());
-    for (const NamedExpr& value : condition_.by) by.push_back(value.expr);
-    return by;
+    return {std::from_range, condition_.by | std::views::transform(&NamedExpr::expr)};
   }
 
   void build_trigger() {
@@ -140,7 +138,7 @@ class NodeBuilder {
       rest.erase(key);
     }
     for (const Equality& key : rest) join.residual.push_back(key.test);
-    join.residual.insert(join.residual.end(), clause_.join.residual.begin(), clause_.join.residual.end());
+    join.residual.append_range(clause_.join.residual);
     return join;
   }
 

@@ -59,6 +59,8 @@ struct Plan {
   /// Inserted events cross only to later stages.
   std::uint32_t stages = 1;
   std::vector<bool> rule_made;  ///< By type.
+
+  const Unit& unit_of(RuleId rule) const { return units[rules[rule].unit]; }
 };
 
 Plan make_plan(const CheckedRules& rules);

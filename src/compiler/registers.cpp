@@ -81,7 +81,7 @@ std::uint32_t Registers::use_in_action(Node& terminal, const Reference& referenc
   for (const Equality& key : clause.join.keys) for_each_reference(*key.left, keep);
   for (const NamedExpr& by : clause.condition.by) keep(output_of(clause.binding, by.name)->reference);
   std::vector<NodeId>& deferred = terminal.terminal->deferred;
-  if (std::ranges::count(deferred, source.id) == 0) deferred.push_back(source.id);
+  if (!std::ranges::contains(deferred, source.id)) deferred.push_back(source.id);
   return value;
 }
 

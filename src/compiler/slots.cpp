@@ -92,7 +92,7 @@ void Memories::build_inlets() {
     const Port& port = network_.ports[id];
     if (network_.rules.types[port.type].where) {
       std::vector<ExprPtr> filter = network_.input.filters[port.type];
-      filter.insert(filter.end(), port.filter.begin(), port.filter.end());
+      filter.append_range(port.filter);
       add(network_.input, std::move(filter), id);
     }
     if (network_.plan.rule_made[port.type] && port.kind != Port::Kind::write) {

@@ -137,7 +137,7 @@ class SplitBuilder {
     // One answer must serve both the group and the trigger's type.
     if (is_trigger && !rule_.group.empty() && keys.facts.size() > 1) keys.facts.resize(1);
     anchored_ |= !keys.facts.empty() && (is_trigger || !rule_.trigger);
-    std::ranges::copy(joined_keys(clause.join), std::back_inserter(keys.facts));
+    keys.facts.append_range(joined_keys(clause.join));
     note_reads(condition.type, keys.facts, !is_trigger || condition.every);
     if (clause.since) note_reads(condition.since->type, keys.since = joined_keys(*clause.since), true);
     if (clause.until) note_reads(condition.until->type, keys.until = joined_keys(*clause.until), true);
@@ -168,9 +168,9 @@ class SplitBuilder {
       const Field field{name, declared == type.fields.end() ? FieldType::any : declared->second};
       const bool keeps_value = field.type == FieldType::any ||
                                (value->op == Op::reference && value->reference.field.type == field.type);
-      const bool is_key = !type.is_entity || std::ranges::count(type.key, field) > 0;
+      const bool is_key = !type.is_entity || std::ranges::contains(type.key, field);
       const bool is_shadowed = std::ranges::any_of(
-          action.values, [&](const NamedExpr& other) { return field.path.starts_with(other.name + '.'); });
+          action.values, [&](const NamedExpr& other) { return is_inside_path(field.path, other.name); });
       if (has(value) && keeps_value && is_key && !is_shadowed) keys.push_back(keyed(field_of(kThis, field)));
     }
     require(agreement_name(action.type), keys);

@@ -109,7 +109,7 @@ class TerminalBuilder {
   static ExprPtr set_value(const Action& action, const std::string& path) {
     for (const NamedExpr& value : std::views::reverse(action.values)) {
       if (value.name == path) return value.expr;
-      if (path.starts_with(value.name + '.'))
+      if (is_inside_path(path, value.name))
         return make_expr(Op::member, {value.expr}, path.substr(value.name.size() + 1));
     }
     return make_constant({});
@@ -137,7 +137,7 @@ Filling filling(const Action& action, const Reference& reference, std::uint32_t 
   bool inside = path.empty();
   result.from = action.kind == Action::Kind::update ? Filling::From::stored : Filling::From::lookup;
   for (std::uint32_t i = 0; i < action.values.size(); ++i) {
-    inside |= path.starts_with(action.values[i].name + '.');
+    inside |= is_inside_path(path, action.values[i].name);
     if (action.values[i].name != path) continue;
     result.from = Filling::From::value;
     result.value = i;

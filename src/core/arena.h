@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <ranges>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -27,6 +28,15 @@ class Arena {
   template <class T>
   T* make(const T& value) {
     return new (allocate<T>(1)) T(value);
+  }
+
+  /// A shallow copy of the elements.
+  template <std::ranges::sized_range Range>
+  auto copy_of(Range&& elements) {
+    const std::size_t count = std::ranges::size(elements);
+    auto* const first = allocate<std::ranges::range_value_t<Range>>(count);
+    std::ranges::uninitialized_copy(elements, std::span(first, count));
+    return std::span(first, count);
   }
 
   /// Makes room for this much in one piece.

@@ -42,7 +42,7 @@ bool equal_members(const Member& left, const Member& right) {
 }
 
 std::vector<Member> sorted_by_key(std::span<const Member> members) {
-  std::vector<Member> sorted(members.begin(), members.end());
+  std::vector sorted(std::from_range, members);
   std::ranges::sort(sorted, {}, [](const Member& member) { return member.key.text(); });
   return sorted;
 }

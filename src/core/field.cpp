@@ -16,9 +16,8 @@ const Value* find_path(const Value& object, std::string_view path, Arena& arena)
   const std::span<const Member> members = expand(object, arena).map();
   for (const Member& member : std::views::reverse(members)) {
     const std::string_view key = member.key.text();
-    if (!path.starts_with(key)) continue;
-    if (key.size() == path.size()) return &member.value;
-    if (path[key.size()] != '.') continue;
+    if (path == key) return &member.value;
+    if (!is_inside_path(path, key)) continue;
     if (const Value* found = find_path(member.value, path.substr(key.size() + 1), arena)) return found;
   }
   return nullptr;

@@ -20,6 +20,16 @@ struct Field {
   auto operator<=>(const Field&) const = default;
 };
 
+/// Whether the dotted `path` lies inside `outer`.
+inline bool is_inside_path(std::string_view path, std::string_view outer) {
+  return path.size() > outer.size() && path[outer.size()] == '.' && path.starts_with(outer);
+}
+
+/// The same, or it is `outer`.
+inline bool is_within_path(std::string_view path, std::string_view outer) {
+  return path == outer || is_inside_path(path, outer);
+}
+
 /// The value at a dotted path in a map or json value, or null. `a.b` finds {"a":{"b":1}} and {"a.b":1}
 /// alike; where both are there, the later counts. The empty path gives the object itself.
 Value lookup(const Value& object, std::string_view path, Arena& arena);

@@ -34,4 +34,7 @@ inline bool is_object(const Value& value) { return value.kind() >= Value::Kind::
 /// The map that a json value stands for. Any other value is returned as it is.
 Value expand(const Value& value, Arena& arena);
 
+/// The keys of a map or json value.
+std::span<const Value> keys_of(const Value& object, Arena& arena);
+
 }  // namespace weir

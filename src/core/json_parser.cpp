@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <vector>
 
 #include "core/json.h"
@@ -37,7 +38,7 @@ class JsonParser {
     return true;
   }
   bool take_one_of(std::string_view choices) {
-    if (rest_.empty() || std::ranges::find(choices, rest_[0]) == choices.end()) return false;
+    if (rest_.empty() || !std::ranges::contains(choices, rest_[0])) return false;
     rest_.remove_prefix(1);
     return true;
   }
@@ -82,10 +83,7 @@ class JsonParser {
   }
 
   Value gather(bool is_map, std::span<const Value> values) {
-    if (!is_map) {
-      auto* const items = arena_->allocate<Value>(values.size());
-      return Value::of_list({items, std::ranges::copy(values, items).out});
-    }
+    if (!is_map) return Value::of_list(arena_->copy_of(values));
     const std::span members(arena_->allocate<Member>(values.size() / 2), values.size() / 2);
     for (std::size_t i = 0; i < members.size(); ++i) members[i] = {values[2 * i], values[2 * i + 1]};
     return make_map(members);
@@ -201,6 +199,10 @@ std::optional<Value> parse_json(std::string_view text, Arena& arena) {
 Value expand(const Value& value, Arena& arena) {
   if (value.kind() != Value::Kind::json) return value;
   return parse_json(value.text(), arena).value_or(Value::of_map({}));
+}
+
+std::span<const Value> keys_of(const Value& object, Arena& arena) {
+  return arena.copy_of(expand(object, arena).map() | std::views::transform(&Member::key));
 }
 
 }  // namespace weir

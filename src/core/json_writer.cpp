@@ -116,8 +116,7 @@ void write_json(const Value& value, std::string& out) {
       const auto start = static_cast<std::ptrdiff_t>(out.size());
       out += value.text();
       // In valid JSON a CR is only space, and some readers would end the line at it.
-      if (value.text().find('\r') != std::string_view::npos)
-        std::replace(out.begin() + start, out.end(), '\r', ' ');
+      if (value.text().contains('\r')) std::replace(out.begin() + start, out.end(), '\r', ' ');
       return;
     }
   }

@@ -3,7 +3,6 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace weir {
 namespace {
@@ -20,8 +19,7 @@ std::string without_case_or_separators(std::string_view name) {
 
 /// Swapping two neighbours is one edit.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
+  std::vector row(std::from_range, std::views::iota(0UZ, to.size() + 1));
   std::vector<std::size_t> above = row;
   std::vector<std::size_t> two_above = row;
   for (std::size_t i = 1; i <= from.size(); ++i) {

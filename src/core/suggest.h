@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,10 +12,10 @@ namespace weir {
 std::string_view nearest_name(std::string_view word, std::span<const std::string_view> candidates);
 
 /// "; did you mean `x`?" to end a message with, or empty. `candidates` is a range of strings or views.
-template <class Range>
-std::string did_you_mean(std::string_view word, const Range& candidates) {
-  const std::vector<std::string_view> names(std::begin(candidates), std::end(candidates));
-  const std::string_view name = nearest_name(word, names);
+template <std::ranges::input_range Range>
+std::string did_you_mean(std::string_view word, Range&& candidates) {
+  const std::string_view name =
+      nearest_name(word, std::vector<std::string_view>(std::from_range, candidates));
   return name.empty() ? std::string() : "; did you mean `" + std::string(name) + "`?";
 }
 

@@ -108,7 +108,7 @@ std::string conversions_of(const std::string& format) {
   for (std::size_t at = format.find('%'); at != std::string::npos; at = format.find('%', at + 1)) {
     const std::size_t start = at;
     at = std::min(format.find_first_not_of("EO*:0123456789", at + 1), format.size());
-    if (at == format.size() || kKnown.find(format[at]) == std::string_view::npos)
+    if (at == format.size() || !kKnown.contains(format[at]))
       throw std::invalid_argument("`" + format.substr(start, at + 1 - start) +
                                   "` is not a supported strptime conversion");
     letters += format[at];

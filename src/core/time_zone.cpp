@@ -16,7 +16,7 @@ bool is_in_zone_database(const std::string& name) {
     return absl::ascii_isalnum(c) || c == '/' || c == '_' || c == '-' || c == '+';
   };
   if (name.empty() || !absl::ascii_isupper(name[0]) || !std::ranges::all_of(name, is_allowed)) return false;
-  if (name.find("//") != std::string::npos) return false;
+  if (name.contains("//")) return false;
   const char* const folder = std::getenv("TZDIR");
   std::error_code error;
   return is_regular_file(std::filesystem::path(folder != nullptr ? folder : "/usr/share/zoneinfo") / name,

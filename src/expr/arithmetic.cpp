@@ -8,7 +8,6 @@ namespace {
 
 using Kind = Value::Kind;
 
-Value overflow(Context& context) { return count_error(context, "the result is out of range"); }
 Value division_by_zero(Context& context) { return count_error(context, "division by zero"); }
 Value wrong_types(Context& context) {
   return count_error(context, "the operator does not take values of these types");
@@ -16,16 +15,16 @@ Value wrong_types(Context& context) {
 
 Value checked_integer(WideInteger integer, Context& context) {
   const Value value = from_wide(integer);
-  return value.is_null() ? overflow(context) : value;
+  return value.is_null() ? out_of_range(context) : value;
 }
 
 Value checked_real(double real, Context& context) {
-  return std::isfinite(real) ? Value::of_real(real) : overflow(context);
+  return std::isfinite(real) ? Value::of_real(real) : out_of_range(context);
 }
 
 Value checked_nanoseconds(Kind kind, WideInteger wide, Context& context) {
   const std::int64_t nanoseconds = narrow_nanoseconds(wide);
-  if (nanoseconds == kNoTime) return overflow(context);
+  if (nanoseconds == kNoTime) return out_of_range(context);
   return kind == Kind::time ? Value::of_time(nanoseconds) : Value::of_duration(nanoseconds);
 }
 
@@ -47,7 +46,7 @@ Value on_numbers(Op op, const Value& left, const Value& right, Context& context)
         op == Op::multiply ? to_real(left) * to_real(right) : to_real(left) + sign * to_real(right), context);
   if (op != Op::multiply) return checked_integer(to_wide(left) + sign * to_wide(right), context);
   WideInteger product = 0;
-  return __builtin_mul_overflow(to_wide(left), to_wide(right), &product) ? overflow(context)
+  return __builtin_mul_overflow(to_wide(left), to_wide(right), &product) ? out_of_range(context)
                                                                          : checked_integer(product, context);
 }
 
@@ -58,7 +57,8 @@ Value scale_duration(Op op, Duration duration, const Value& factor, Context& con
         Kind::duration, op == Op::divide ? duration / to_wide(factor) : duration * to_wide(factor), context);
   const auto real = static_cast<double>(duration);
   const double scaled = std::round(op == Op::divide ? real / factor.real() : real * factor.real());
-  return std::abs(scaled) < 0x1p63 ? Value::of_duration(static_cast<Duration>(scaled)) : overflow(context);
+  return std::abs(scaled) < 0x1p63 ? Value::of_duration(static_cast<Duration>(scaled))
+                                   : out_of_range(context);
 }
 
 Value on_times(Op op, const Value& left, const Value& right, Context& context) {

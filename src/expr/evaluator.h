@@ -28,6 +28,14 @@ struct Context {
   }
 };
 
+/// Counts an error, and gives the null that it comes to.
+inline Value count_error(Context& context, const char* cause) {
+  context.note_error(cause);
+  return {};
+}
+
+inline Value out_of_range(Context& context) { return count_error(context, "the result is out of range"); }
+
 /// Where a reference's value is at run time.
 struct Location {
   enum class In : std::uint8_t { fact, registers };

@@ -29,6 +29,14 @@ ExprPtr make_reference(Reference reference) {
   return std::make_shared<const Expr>(Expr{.op = Op::reference, .reference = std::move(reference)});
 }
 
+ExprPtr field_of(int binding, Field field) {
+  return make_reference({binding, Reference::Part::field, std::move(field)});
+}
+
+ExprPtr output_of(int binding, std::string name) {
+  return make_reference({binding, Reference::Part::output, {std::move(name)}});
+}
+
 ExprPtr make_expr(Op op, std::vector<ExprPtr> args, std::string name, std::size_t offset) {
   std::size_t below = 0;
   for (const ExprPtr& arg : args) below = std::max(below, arg->depth);
@@ -58,11 +66,6 @@ ExprPtr replace_references(const ExprPtr& expr, const std::function<Reference(co
   if (expr->op == Op::reference) changed->reference = replace(expr->reference);
   for (ExprPtr& arg : changed->args) arg = replace_references(arg, replace);
   return changed;
-}
-
-bool reads_clock(const Expr& expr) {
-  return (expr.op == Op::call && expr.name == "now") ||
-         std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return reads_clock(*arg); });
 }
 
 std::string signature(const Expr& expr) {

@@ -94,6 +94,8 @@ class ExprError : public std::runtime_error {
 ExprPtr make_constant(const Value& value, std::size_t offset = 0);
 ExprPtr make_constant(std::shared_ptr<const Constant> constant, std::size_t offset);
 ExprPtr make_reference(Reference reference);
+ExprPtr field_of(int binding, Field field);
+ExprPtr output_of(int binding, std::string name);
 ExprPtr make_expr(Op op, std::vector<ExprPtr> args, std::string name = {}, std::size_t offset = 0);
 
 /// The operands of nested `&&`, in order. None for a null pointer or the constant `true`.
@@ -102,7 +104,24 @@ std::vector<ExprPtr> conjuncts(const ExprPtr& expr);
 ExprPtr conjunction(std::vector<ExprPtr> tests);
 void for_each_reference(const Expr& expr, const std::function<void(const Reference&)>& visit);
 ExprPtr replace_references(const ExprPtr& expr, const std::function<Reference(const Reference&)>& replace);
-bool reads_clock(const Expr& expr);
+/// The first part of a tree, in written order, for which `test` holds; or null.
+template <class Test>
+const Expr* find_in_expr(const Expr& expr, const Test& test) {
+  if (test(expr)) return &expr;
+  for (const ExprPtr& argument : expr.args) {
+    if (const Expr* found = find_in_expr(*argument, test)) return found;
+  }
+  return nullptr;
+}
+
+/// Whether it is the call `now()`.
+inline bool is_clock(const Expr& expr) { return expr.op == Op::call && expr.name == "now"; }
+inline bool reads_clock(const Expr& expr) { return find_in_expr(expr, is_clock) != nullptr; }
+
+inline bool is_whole_fact(const Expr& expr) {
+  return expr.op == Op::reference && expr.reference.part == Reference::Part::field &&
+         expr.reference.field.path.empty();
+}
 
 /// A value as an expression would spell it, cut short if it is long.
 std::string to_literal(const Value& value);

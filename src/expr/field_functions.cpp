@@ -17,9 +17,7 @@ namespace {
 
 /// Null if there are none.
 Value list_in_arena(const std::vector<Value>& values, Arena& arena) {
-  if (values.empty()) return {};
-  auto* const items = arena.allocate<Value>(values.size());
-  return Value::of_list({items, std::ranges::copy(values, items).out});
+  return values.empty() ? Value() : Value::of_list(arena.copy_of(values));
 }
 
 template <class Convert>

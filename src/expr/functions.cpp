@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "core/suggest.h"
 #include "expr/syntax.h"
@@ -36,10 +37,10 @@ std::string advice_on_unknown(std::string_view name) {
                                                         "oldest", "newest", "collect", "percentile"};
   if (const auto found = kNamesElsewhere.find(name); found != kNamesElsewhere.end())
     return fmt::format("; did you mean `{}`?", found->second);
-  if (std::ranges::find(kAggregates, name) != kAggregates.end())
+  if (std::ranges::contains(kAggregates, name))
     return "; it is an aggregate, which is written as a whole entry of `compute`";
-  std::vector<std::string_view> names(kMacroNames.begin(), kMacroNames.end());
-  for (const auto& [known, function] : functions_by_name()) names.push_back(known);
+  std::vector names(std::from_range, kMacroNames);
+  names.append_range(std::views::keys(functions_by_name()));
   return did_you_mean(name, names);
 }
 

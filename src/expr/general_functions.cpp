@@ -14,7 +14,7 @@ using Kind = Value::Kind;
 
 Value not_a_number(Context& context) { return count_error(context, "the function takes a number"); }
 Value in_range(const Value& result, Context& context) {
-  return result.is_null() ? count_error(context, "the result is out of range") : result;
+  return result.is_null() ? out_of_range(context) : result;
 }
 bool is_nanoseconds(const Value& value) {
   return value.kind() == Kind::time || value.kind() == Kind::duration;

@@ -108,7 +108,7 @@ class ExprLexer {
       at_ += symbol.size();
       return finish(TokenKind::symbol);
     }
-    if (kShortSymbols.find(peek()) == kNotFound) throw ExprError(at_, describe_stray(rest()));
+    if (!kShortSymbols.contains(peek())) throw ExprError(at_, describe_stray(rest()));
     ++at_;
     return finish(TokenKind::symbol);
   }

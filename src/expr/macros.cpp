@@ -77,13 +77,6 @@ Value transform(Elements elements, const Operand& body, MacroLoop& loop, Context
   return within_limits(Value::of_list({results, elements.size()}), context);
 }
 
-Elements keys_of(const Value& object, Arena& arena) {
-  const std::span<const Member> members = expand(object, arena).map();
-  auto* const keys = arena.allocate<Value>(members.size());
-  for (std::size_t i = 0; i < members.size(); ++i) keys[i] = members[i].key;
-  return {keys, members.size()};
-}
-
 template <auto kRun>
 OperationPtr build_loop(Operands operands, const Value& over_null) {
   return make_operation([list = std::move(operands[0]), body = std::move(operands[2]),

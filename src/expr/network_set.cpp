@@ -37,7 +37,7 @@ std::optional<IpAddress> parse_ipv6(std::string_view text) {
   text = text.substr(0, text.find('%'));
   std::array<char, INET6_ADDRSTRLEN> terminated{};
   std::array<unsigned char, 16> bytes{};
-  if (text.size() >= terminated.size() || text.find('\0') != std::string_view::npos) return std::nullopt;
+  if (text.size() >= terminated.size() || text.contains('\0')) return std::nullopt;
   text.copy(terminated.data(), text.size());
   if (inet_pton(AF_INET6, terminated.data(), bytes.data()) != 1) return std::nullopt;
   IpAddress address = 0;
@@ -50,7 +50,7 @@ std::optional<IpRange> parse_network(std::string_view text) {
   const std::optional<IpAddress> address = parse_ip_address(text.substr(0, slash));
   if (!address) return std::nullopt;
   if (slash == std::string_view::npos) return IpRange{*address, *address};
-  const unsigned width = text.find(':') == std::string_view::npos ? 32 : 128;
+  const unsigned width = text.contains(':') ? 128 : 32;
   unsigned length = 0;
   if (!parse_fully(text.substr(slash + 1), length) || length > width) return std::nullopt;
   const IpAddress hosts = length == width ? 0 : ~IpAddress{0} >> (128 - width + length);
@@ -65,8 +65,7 @@ bool surrounds_ipv4(const IpRange& range) { return range.first < kIpv4.first && 
 }  // namespace
 
 std::optional<IpAddress> parse_ip_address(std::string_view text) {
-  const std::optional<IpAddress> address = parse_ipv4(text);
-  return address ? address : parse_ipv6(text);
+  return parse_ipv4(text).or_else([&] { return parse_ipv6(text); });
 }
 
 std::optional<bool> network_contains(std::string_view network, std::string_view address) {

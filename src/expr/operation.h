@@ -59,13 +59,6 @@ OperationPtr make_operation(Compute compute) {
   return std::make_unique<const Computed>(std::move(compute));
 }
 
-/// Counts an error, and gives the null that it comes to.
-inline Value count_error(Context& context, const char* cause) {
-  ++context.errors;
-  context.last_error = cause;
-  return {};
-}
-
 /// `Constant::prepared` of a constant argument. Throws ExprError.
 template <class T>
 const T* prepare(const Expr& argument) {

@@ -27,7 +27,7 @@ ExprPtr make_node(Op op, std::size_t offset, std::vector<ExprPtr> args, std::str
 }
 
 ExprPtr make_call(const ExprToken& name, std::vector<ExprPtr> args) {
-  if (std::ranges::find(kMacroNames, name.spelling) == kMacroNames.end())
+  if (!std::ranges::contains(kMacroNames, name.spelling))
     return make_node(Op::call, name.offset, std::move(args), name.spelling);
   if (args.size() != 3 || args[1]->op != Op::name) {
     throw ExprError(name.offset,

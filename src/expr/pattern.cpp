@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "expr/expr.h"
@@ -27,11 +28,7 @@ std::string_view advice_on(std::string_view pattern, RE2::ErrorCode code) {
 }
 
 /// `\Q` would quote the patterns that follow it, and two patterns may name their groups alike.
-bool can_be_joined(std::string_view pattern) {
-  return pattern.find("\\Q") == std::string_view::npos && pattern.find("(?P<") == std::string_view::npos;
-}
-
-std::vector<std::string> copies_of(const Literals& literals) { return {literals.begin(), literals.end()}; }
+bool can_be_joined(std::string_view pattern) { return !pattern.contains("\\Q") && !pattern.contains("(?P<"); }
 
 }  // namespace
 
@@ -82,7 +79,8 @@ bool Regex::is_in(std::string_view text) const {
   return usual_->Match(piece, 0, text.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
-RegexSet::RegexSet(const Value& patterns) : RegexSet(copies_of(literals_of(patterns))) {}
+RegexSet::RegexSet(const Value& patterns)
+    : RegexSet(std::ranges::to<std::vector<std::string>>(literals_of(patterns))) {}
 
 RegexSet::RegexSet(const std::vector<std::string>& patterns) {
   std::vector<std::unique_ptr<const RE2>> joined;

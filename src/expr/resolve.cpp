@@ -19,8 +19,8 @@ std::string join_path(std::string_view head, const std::string& tail) {
 
 /// Whether it reads no reference, no clock and no variable but its own.
 bool is_closed(const Expr& expr, std::vector<std::string_view>& variables) {
-  if (expr.op == Op::variable) return std::ranges::find(variables, expr.name) != variables.end();
-  if (expr.op == Op::reference || (expr.op == Op::call && expr.name == "now")) return false;
+  if (expr.op == Op::variable) return std::ranges::contains(variables, expr.name);
+  if (expr.op == Op::reference || is_clock(expr)) return false;
   if (expr.op != Op::macro)
     return std::ranges::all_of(expr.args, [&](const ExprPtr& arg) { return is_closed(*arg, variables); });
   if (!is_closed(*expr.args[0], variables)) return false;
@@ -46,8 +46,7 @@ bool skips_next_operand(Op op, const std::vector<ExprPtr>& before) {
 }
 
 ExprPtr time_of_fact(const Expr& argument, std::size_t offset) {
-  if (argument.op != Op::reference || argument.reference.part != Reference::Part::field ||
-      !argument.reference.field.path.empty())
+  if (!is_whole_fact(argument))
     throw ExprError(offset,
                     "`time` takes a fact, as in time(this); to read a value as a time, write timestamp(x)");
   return make_reference({.binding = argument.reference.binding, .part = Reference::Part::time});
@@ -84,7 +83,7 @@ class Resolver {
 
  private:
   ExprPtr resolve_name(const Expr& name, const std::string& path) {
-    if (std::ranges::find(variables_, name.name) != variables_.end())
+    if (std::ranges::contains(variables_, name.name))
       return select_path(make_expr(Op::variable, {}, name.name, name.offset), path);
     auto placed = std::make_shared<Expr>(*names_({name.name, path, name.offset}));
     placed->offset = name.offset;

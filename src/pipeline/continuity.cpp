@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include <chrono>
+#include <ranges>
 
 #include "pipeline/log_entry.h"
 #include "pipeline/snapshots.h"
@@ -68,8 +69,8 @@ std::shared_ptr<Generation> Continuity::take_over(const std::shared_ptr<Generati
   const std::vector<bool> keeps_state = restore_content(*next, next_block, senders, handover);
   Reload reload{next->rules};
   const std::vector<std::string> names = next->rules.names();
-  for (std::size_t rule = 0; rule < names.size(); ++rule) {
-    if (!keeps_state[rule]) reload.afresh.push_back(names[rule]);
+  for (const auto& [name, keeps] : std::views::zip(names, keeps_state)) {
+    if (!keeps) reload.afresh.push_back(name);
   }
   const absl::flat_hash_set<std::string_view> staying(names.begin(), names.end());
   std::ranges::remove_copy_if(names_before, std::back_inserter(reload.removed),

@@ -32,7 +32,7 @@ std::optional<Block> Framer::take(std::size_t size, const Fill& fill) {
 }
 
 std::optional<Block> Framer::take(std::string_view bytes) {
-  if (bytes.find('\n') == std::string_view::npos) {
+  if (!bytes.contains('\n')) {
     keep(bytes);
     return std::nullopt;
   }

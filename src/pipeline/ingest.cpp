@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
-#include <numeric>
+#include <ranges>
 
 #include "core/json.h"
 #include "pipeline/object_time.h"
@@ -38,10 +38,8 @@ Ingest::Ingest(const Network& network, const AlphaNetworks& alpha, Seat seat, En
       matcher_(alpha.input),
       rule_errors_(network.rules.rules.size()),
       seen_(network.input_fields.size()),
-      unseen_(network.input_fields.size()),
-      items_per_byte_(seat.workers) {
-  std::iota(unseen_.begin(), unseen_.end(), 0);
-}
+      unseen_(std::from_range, std::views::iota(0UZ, network.input_fields.size())),
+      items_per_byte_(seat.workers) {}
 
 void Ingest::parse(Chunk& chunk) {
   chunk_ = &chunk;

@@ -103,7 +103,7 @@ std::unique_ptr<Order> make_arrival_order(RoundBuilder& rounds, bool follows_wal
 
 Time place_untimed(Chunk& chunk) {
   Time& newest = chunk.sender->newest;
-  const std::span objects(chunk.arrivals.data(), chunk.objects());
+  const std::span objects(chunk.arrivals);
   if (chunk.is_ascending) {
     newest = std::max(newest, objects.back().time);
     return objects.front().time;

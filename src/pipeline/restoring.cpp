@@ -115,7 +115,7 @@ class HeldRestorer {
       chunk->barred[rule->second] = !skips_order(generation_.network, rule->second);
       owed[rule->second] = false;
     }
-    if (std::ranges::count(chunk->barred, true) == 0) chunk->barred.clear();
+    if (!std::ranges::contains(chunk->barred, true)) chunk->barred.clear();
 
     std::string lines;
     std::vector<std::pair<Time, bool>> times;
@@ -134,8 +134,7 @@ class HeldRestorer {
 
  private:
   static bool skips_order(const Network& network, RuleId rule) {
-    return network.has_time() &&
-           network.plan.units[network.plan.rules[rule].unit].stage == Plan::kStatelessStage;
+    return network.has_time() && network.plan.unit_of(rule).stage == Plan::kStatelessStage;
   }
 
   /// They keep their places, even if the rules now read another time.

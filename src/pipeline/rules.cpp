@@ -1,5 +1,7 @@
 #include "weir/rules.h"
 
+#include <ranges>
+
 #include "compiler/check.h"
 #include "compiler/network.h"
 
@@ -21,10 +23,7 @@ Rules::Rules(CheckedRules checked)
       network_(std::make_shared<const Network>(*checked_)) {}
 
 std::vector<std::string> Rules::names() const {
-  std::vector<std::string> names;
-  names.reserve(checked_->rules.size());
-  for (const Rule& rule : checked_->rules) names.push_back(rule.name);
-  return names;
+  return {std::from_range, checked_->rules | std::views::transform(&Rule::name)};
 }
 
 const std::string& Rules::source() const { return checked_->source; }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "core/packing.h"
 
 namespace weir {
@@ -154,11 +156,9 @@ void save_content(Generation& generation, const BlockWriter& write, const Handov
 
   for (std::size_t index = 0; index < memories.size(); ++index) memories[index].write(index, write);
   const std::vector<const Run*> held = generation.sequencer.held();
-  for (auto first = held.begin(); first != held.end();) {
-    const auto end =
-        std::find_if(first, held.end(), [&](const Run* run) { return run->chunk != (*first)->chunk; });
-    write(pack_held({std::exchange(first, end), end}, generation.network.rules));
-  }
+  const auto share_chunk = [](const Run* a, const Run* b) { return a->chunk == b->chunk; };
+  for (const auto runs : held | std::views::chunk_by(share_chunk))
+    write(pack_held(runs, generation.network.rules));
   write({});
 }
 

@@ -1,6 +1,7 @@
 #include "pipeline/scheduler.h"
 
 #include <chrono>
+#include <system_error>
 
 #include "pipeline/log_entry.h"
 
@@ -17,8 +18,13 @@ bool is_light(const Round& round) { return round.work < 64; }
 Scheduler::Scheduler(std::shared_ptr<Generation> generation, const EngineOptions& options)
     : options_(options), busy_(options.workers) {
   replace(std::move(generation));
-  for (std::uint32_t worker = 0; worker < options.workers; ++worker)
-    threads_.emplace_back(&Scheduler::work, this, worker);
+  try {
+    for (std::uint32_t worker = 0; worker < options.workers; ++worker)
+      threads_.emplace_back(&Scheduler::work, this, worker);
+  } catch (const std::system_error& error) {
+    stop();
+    throw std::system_error(error.code(), "cannot start a worker thread");
+  }
 }
 
 void Scheduler::stop() {
@@ -346,8 +352,7 @@ bool Scheduler::try_read(Lock& lock, std::uint32_t worker) {
     source_ = nullptr;
     has_progressed_.notify_all();
   }
-  queued_bytes_ += chunk->weight();
-  slots_.push_back({std::move(chunk)});
+  enqueue(std::move(chunk), false);
   // At once, while its bytes are in this core's cache.
   try_parse(lock, worker);
   return true;

@@ -128,7 +128,7 @@ void Sequencer::note_late(const Chunk& chunk, std::uint32_t object, Duration lat
   for (const Lane& lane : chunk.lanes) {
     for (const Item& item : lane.of_objects(object, object + 1)) {
       const Port& port = network_.ports[item.port];
-      if (!port.admits(lateness)) skipped.insert(port.rules.begin(), port.rules.end());
+      if (!port.admits(lateness)) skipped.insert_range(port.rules);
     }
   }
   if (skipped.empty()) return;

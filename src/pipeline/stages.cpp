@@ -47,7 +47,7 @@ void Stages::parse(Chunk& chunk, std::uint32_t worker) {
 
 void Stages::parse_again(Chunk& chunk, const std::vector<bool>& owed) {
   ingests_.front()->parse(chunk);
-  if (std::ranges::count(owed, true) == 0) return;
+  if (!std::ranges::contains(owed, true)) return;
   std::vector<bool> barred = owed;
   barred.flip();
   run_stateless(chunk, 0, &barred);
@@ -123,7 +123,7 @@ void Stages::add_statistics(Statistics& statistics) const {
         std::ranges::none_of(ingests_, [&](const auto& ingest) { return ingest->has_seen(field); }))
       unseen.insert(path);
   }
-  statistics.unseen_fields.assign(unseen.begin(), unseen.end());
+  statistics.unseen_fields.assign_range(unseen);
 }
 
 }  // namespace weir

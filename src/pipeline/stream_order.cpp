@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "pipeline/order.h"
@@ -80,12 +81,11 @@ class StreamOrder final : public Order {
   }
 
   std::vector<const Run*> held() const override {
-    std::vector<const Held*> as_they_came(held_.size());
-    std::ranges::transform(held_, as_they_came.begin(), [](const Held& held) { return &held; });
+    std::vector as_they_came(std::from_range,
+                             held_ | std::views::transform([](const Held& held) { return &held; }));
     std::ranges::sort(as_they_came, {}, &Held::number);
-    std::vector<const Run*> runs(held_.size());
-    std::ranges::transform(as_they_came, runs.begin(), [](const Held* held) { return &held->run; });
-    return runs;
+    return {std::from_range,
+            as_they_came | std::views::transform([](const Held* held) { return &held->run; })};
   }
 
   void hold_again(const std::shared_ptr<Chunk>& chunk) override {
@@ -134,7 +134,7 @@ class StreamOrder final : public Order {
   /// what all other senders send, and while they wait each keeps its whole chunk.
   void make_room(Time now) {
     const auto ahead = std::ranges::partition(held_, [&](const Held& held) { return held.time <= now; });
-    std::vector<Held> early(std::make_move_iterator(ahead.begin()), std::make_move_iterator(ahead.end()));
+    std::vector early(std::from_range, std::views::as_rvalue(ahead));
     held_.erase(ahead.begin(), ahead.end());
     if (!early.empty()) std::make_heap(held_.begin(), held_.end());
     if (clock_ == kNoTime) advance(held_.empty() ? now : held_.front().time);

@@ -73,31 +73,35 @@ Time Watermarks::lowest(bool with_silent) const {
   return highest_;
 }
 
-Time Watermarks::tick(Time clock, Time now) {
-  highest_at_ticks_ = {highest_at_ticks_[1], highest_at_ticks_[2], highest_};
-  std::vector<SenderState*> quiet;
-  std::vector<SenderState*> capped;
-  for (const auto& [watermark, sender] : active_) {
-    if (std::exchange(sender->was_held_back, sender->is_held_back)) {
-      expect_more(*sender, true);
-      note_activity(*sender, now);
-    }
-    const Duration silence = now - sender->last_heard;
-    if (sender->unread_ticks > 0 && (sender->newest != kNoTime || silence >= kAfterOpening))
-      --sender->unread_ticks;
-    if (silence >= sender->options.idle && (sender->unread_ticks == 0 || sender->newest == kNoTime)) {
-      quiet.push_back(sender);
-    } else if (sender->newest != kNoTime && watermark_at(*sender, now) > watermark) {
-      capped.push_back(sender);
-    }
+bool Watermarks::falls_quiet(SenderState& sender, Time now) {
+  // To be held back is not to be silent.
+  if (std::exchange(sender.was_held_back, sender.is_held_back)) {
+    expect_more(sender, true);
+    note_activity(sender, now);
   }
-  for (SenderState* sender : quiet) close(*sender);
-  for (SenderState* sender : capped) set(*sender, watermark_at(*sender, now));
+  const Duration silence = now - sender.last_heard;
+  const bool has_sent = sender.newest != kNoTime;
+  if (sender.unread_ticks > 0 && (has_sent || silence >= kAfterOpening)) --sender.unread_ticks;
+  return silence >= sender.options.idle && (sender.unread_ticks == 0 || !has_sent);
+}
 
-  clock = std::max(clock, lowest());
+Time Watermarks::drift(Time clock, Time now) {
   const Time quiet_since = std::max(std::exchange(last_tick_, now), all_quiet_at_);
   if (clock == kNoTime || quiet_since >= now) return clock;
   return std::max(clock, std::min(after(clock, now - quiet_since), now - longest_reorder_));
+}
+
+Time Watermarks::tick(Time clock, Time now) {
+  highest_at_ticks_ = {highest_at_ticks_[1], highest_at_ticks_[2], highest_};
+  // A copy, as both `close` and `set` change the set.
+  for (const auto& [watermark, sender] : std::vector(active_.begin(), active_.end())) {
+    if (falls_quiet(*sender, now)) {
+      close(*sender);
+    } else if (sender->newest != kNoTime && watermark_at(*sender, now) > watermark) {
+      set(*sender, watermark_at(*sender, now));  // It was ahead of the wall clock.
+    }
+  }
+  return drift(std::max(clock, lowest()), now);
 }
 
 void Watermarks::resume(Time now, bool follows_wall) {

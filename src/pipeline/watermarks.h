@@ -40,6 +40,10 @@ class Watermarks {
   void set(SenderState& sender, Time watermark);
   void activate(SenderState& sender);
   void note_activity(SenderState& sender, Time now);
+  /// Counts one tick for the sender.
+  bool falls_quiet(SenderState& sender, Time now);
+  /// While all senders are quiet, the clock runs at the pace of the wall clock, and stays behind it.
+  Time drift(Time clock, Time now);
 
   absl::btree_set<std::pair<Time, SenderState*>>
       active_;  ///< By watermark: the open senders that are not quiet.

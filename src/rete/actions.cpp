@@ -11,14 +11,12 @@ namespace {
 Value updated(const Value& object, const Value& set, Arena& arena) {
   const std::span<const Member> before = expand(object, arena).map();
   auto* const members = arena.allocate<Member>(before.size() + set.map().size());
-  Member* const kept =
-      std::ranges::remove_copy_if(before, members, [&](const Member& member) {
-        const std::string_view key = member.key.text();
-        return std::ranges::any_of(set.map(), [&](const Member& change) {
-          const std::string_view name = change.key.text();
-          return key.starts_with(name) && (key.size() == name.size() || key[name.size()] == '.');
-        });
-      }).out;
+  const auto is_replaced = [&](const Member& member) {
+    return std::ranges::any_of(set.map(), [&](const Member& change) {
+      return is_within_path(member.key.text(), change.key.text());
+    });
+  };
+  Member* const kept = std::ranges::remove_copy_if(before, members, is_replaced).out;
   return Value::of_map({members, std::ranges::copy(set.map(), kept).out});
 }
 
@@ -90,6 +88,14 @@ Value Actions::evaluate_set(const CompiledAction& action, Context& context) {
   return Value::of_map({members, action.values.size()});
 }
 
+Value Actions::charged_set(const CompiledAction& action) {
+  const Value set = evaluate_set(action, context_);
+  for (const Member& member : set.map()) {
+    if (member.value.borrows()) partition_.agenda.charge(borrowed_bytes(member.value));
+  }
+  return set;
+}
+
 void Actions::fill(const CompiledAction& action, const Value& set, const Row* stored, Value* columns) {
   Arena& arena = partition_.scratch;
   for (const Filling& filling : action.fillings) {
@@ -117,7 +123,7 @@ void Actions::fill(const CompiledAction& action, const Value& set, const Row* st
 void Actions::insert_event(const CompiledAction& action) {
   Partition& p = partition_;
   const TypeId type = action.action->type;
-  fill(action, evaluate_set(action, context_), nullptr, slots_.data());
+  fill(action, charged_set(action), nullptr, slots_.data());
 
   Arena& arena = p.chronicle.journal().arena;
   const std::vector<PortId>& ports = p.network.inserted[type].targets;
@@ -143,11 +149,10 @@ void Actions::insert_event(const CompiledAction& action) {
   if (items_.empty()) return;
 
   Effect& insert = p.chronicle.add(Effect::Kind::insert);
-  auto* const items = arena.allocate<Item>(items_.size());
-  insert.items = {items, std::ranges::copy(items_, items).out};
+  insert.items = arena.copy_of(items_);
   const Step& parent = p.chronicle.step();
   insert.step = arena.make(Step{parent.time, parent.root, parent.generation + 1, &insert});
-  if (std::ranges::count(items_, p.options.stage, &Item::stage) > 0)
+  if (std::ranges::contains(items_, p.options.stage, &Item::stage))
     p.inserted.push_back({&insert, p.agenda.cascade()});
 }
 
@@ -181,7 +186,7 @@ void Actions::change_entity(const CompiledAction& action) {
   } else if (is_update) {
     return;
   }
-  write_entity(action, evaluate_set(action, context_), is_update ? stored : nullptr);
+  write_entity(action, charged_set(action), is_update ? stored : nullptr);
 }
 
 void Actions::write_entity(const CompiledAction& action, const Value& set, const Row* stored) {

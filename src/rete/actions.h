@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "rete/agenda.h"
+#include "rete/alpha_network.h"
 #include "rete/item.h"
 
 namespace weir {
@@ -29,6 +30,8 @@ class Actions {
   void emit(const Activation& activation, const CompiledAction& action);
   void insert_event(const CompiledAction& action);
   void change_entity(const CompiledAction& action);
+  /// `evaluate_set` for the firing in hand, whose cascade pays for its size.
+  Value charged_set(const CompiledAction& action);
   void fill(const CompiledAction& action, const Value& set, const Row* stored, Value* columns);
 
   Partition& partition_;

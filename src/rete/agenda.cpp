@@ -144,8 +144,7 @@ bool Agenda::admit(const Activation& activation) {
   if (cascade.rules.empty()) cascade.rules.push_back(activation.node->terminal->id);
   Chronicle& chronicle = partition_.chronicle;
   chronicle.begin_turn(activation.key());
-  auto* const rules = chronicle.journal().arena.allocate<RuleId>(cascade.rules.size());
-  chronicle.add(Effect::Kind::runaway).rules = {rules, std::ranges::copy(cascade.rules, rules).out};
+  chronicle.add(Effect::Kind::runaway).rules = chronicle.journal().arena.copy_of(cascade.rules);
   return false;
 }
 

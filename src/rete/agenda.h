@@ -79,6 +79,9 @@ class Agenda {
   bool continue_cascade(std::uint32_t cascade);
   /// Whether the activation's cascade lets it fire. It is counted if so.
   bool admit(const Activation& activation);
+  /// The firing in hand writes a value of this size. A cycle that grows one would run out of memory or time
+  /// long before it ran out of firings, so a large value counts as more of them.
+  void charge(std::size_t bytes) { cascades_[cascade_].firings += bytes / kBytesPerFiring; }
   /// Nothing is pending any more.
   void end_cascades() {
     cascade_ = kNoId;
@@ -86,6 +89,8 @@ class Agenda {
   }
 
  private:
+  static constexpr std::size_t kBytesPerFiring = 1024;
+
   struct Cascade {
     std::uint64_t firings = 0;
     std::vector<RuleId> rules;  ///< Sorted.

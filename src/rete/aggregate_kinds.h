@@ -24,12 +24,6 @@ std::unique_ptr<Accumulator> make_small_percentile_accumulator(double percent);
 std::unique_ptr<Accumulator> make_sequence_accumulator(AggregateFunction function, std::size_t limit,
                                                        Accumulator::Removal removal);
 
-/// Null, as the result of an error.
-inline Value failed_aggregate(Context& context) {
-  ++context.errors;
-  return {};
-}
-
 /// The place of a percentile among sorted members, from 1; 0 if there are none.
 inline std::size_t nearest_rank(double percent, std::size_t count) {
   // 99.9 is a little more than that as a double, yet its rank among 1,000 is 999.

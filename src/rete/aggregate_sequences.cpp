@@ -57,7 +57,7 @@ class QueuedSequence final : public Accumulator {
     return read_sequence(function_, limit_, queue_.members(), std::identity(), *context.arena);
   }
   void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
-    saved.insert(saved.end(), queue_.members().begin(), queue_.members().end());
+    saved.append_range(queue_.members());
   }
 
  private:

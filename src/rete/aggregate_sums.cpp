@@ -46,17 +46,18 @@ class SumAccumulator final : public Accumulator {
   Value result(Context& context) const override {
     if (duration_count_ != 0) {
       const WideInteger nanoseconds = average_ ? durations_ / duration_count_ : durations_;
-      if (number_count_ != 0 || nanoseconds < INT64_MIN || nanoseconds > INT64_MAX)
-        return failed_aggregate(context);
+      if (number_count_ != 0)
+        return count_error(context, "an aggregate was given both numbers and durations");
+      if (nanoseconds < INT64_MIN || nanoseconds > INT64_MAX) return out_of_range(context);
       return Value::of_duration(static_cast<Duration>(nanoseconds));
     }
     if (!average_) {
       const Value sum = numbers_.result();
-      return sum.is_null() ? failed_aggregate(context) : sum;
+      return sum.is_null() ? out_of_range(context) : sum;
     }
     if (number_count_ == 0) return {};
     const double mean = numbers_.real() / static_cast<double>(number_count_);
-    return std::isfinite(mean) ? Value::of_real(mean) : failed_aggregate(context);
+    return std::isfinite(mean) ? Value::of_real(mean) : out_of_range(context);
   }
 
   void save(std::vector<Value>& saved, Arena& /*arena*/) const override {

@@ -5,12 +5,8 @@ namespace weir {
 void Chronicle::begin_turn(AgendaKey key) {
   if (!has_others_) key.ages = {};
   if (turn_ != nullptr && compare(key, turn_->key) <= 0) return;
-  auto* const ages = journal_->arena.allocate<Age>(key.ages.size());
-  for (Age* next = ages; const Age age : key.ages) {
-    journal_->kept.push_back(age);
-    *next++ = age;
-  }
-  key.ages = {ages, key.ages.size()};
+  for (const Age age : key.ages) journal_->kept.push_back(age);
+  key.ages = journal_->arena.copy_of(key.ages);
   turn_ = journal_->arena.make(Turn{turn_ == nullptr ? journal_->arena.make(step_) : turn_->step, key});
 }
 

@@ -97,8 +97,7 @@ void Gathering::save(Value* columns, Arena& arena) const {
     if (!part.accumulator) continue;
     saved.clear();
     part.accumulator->save(saved, arena);
-    auto* const items = arena.allocate<Value>(saved.size());
-    *columns++ = Value::of_list({items, std::ranges::copy(saved, items).out});
+    *columns++ = Value::of_list(arena.copy_of(saved));
   }
 }
 

@@ -6,8 +6,8 @@
 
 #include "compiler/network.h"
 #include "core/search_near.h"
-#include "rete/alpha_network.h"
 #include "rete/index.h"
+#include "rete/inlets.h"
 #include "rete/keys.h"
 
 namespace weir {
@@ -102,14 +102,5 @@ inline const Value* copy_row(std::span<const Value> row, Arena& arena, bool shar
   }
   return columns;
 }
-
-/// The alpha networks of a rule set. Immutable and shared.
-struct AlphaNetworks {
-  explicit AlphaNetworks(const Network& network);
-
-  AlphaNetwork input;
-  std::vector<AlphaNetwork> inserted;  ///< By type.
-  std::vector<AlphaNetwork> tables;
-};
 
 }  // namespace weir

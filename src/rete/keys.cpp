@@ -8,17 +8,13 @@
 namespace weir {
 
 std::span<const Value> distinct_elements(const Value& container, Context& context) {
-  const Value expanded = expand(container, *context.arena);
-  if (expanded.kind() == Value::Kind::map) {
-    auto* const keys = context.arena->allocate<Value>(expanded.map().size());
-    return {keys, std::ranges::transform(expanded.map(), keys, &Member::key).out};
-  }
-  if (!expanded.is_list()) {
-    if (!expanded.is_null()) context.note_error("`in` needs a list or a map");
+  if (is_object(container)) return keys_of(container, *context.arena);
+  if (!container.is_list()) {
+    if (!container.is_null()) context.note_error("`in` needs a list or a map");
     return {};
   }
   constexpr std::size_t kShortList = 16;
-  const std::span<const Value> list = expanded.list();
+  const std::span<const Value> list = container.list();
   auto* const distinct = context.arena->allocate<Value>(list.size());
   Value* end = distinct;
   absl::flat_hash_set<Value, ValueHash, ValueEqual> seen;

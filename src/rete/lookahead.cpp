@@ -58,7 +58,7 @@ class TrailFinder {
   bool is_full() const { return trails.size() >= 8; }
 
   bool add(Trail trail) {
-    if (is_full() || std::ranges::count(trails, trail.index, &Trail::index) > 0) return false;
+    if (is_full() || std::ranges::contains(trails, trail.index, &Trail::index)) return false;
     trails.push_back(std::move(trail));
     return true;
   }

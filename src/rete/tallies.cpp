@@ -40,21 +40,19 @@ class Tallies::Window {
   }
 
   MemoryAccess access() {
-    return {
-        .list =
-            [this](std::vector<Row*>& rows) { rows.insert(rows.end(), in_order_.begin(), in_order_.end()); },
-        .columns =
-            [this](Row& group) {
-              auto* const columns = p_.scratch.allocate<Value>(node_.by_width + 1 + node_.results.size());
-              group.extension<Tally>()->save(std::copy_n(group.values(), node_.by_width, columns),
-                                             p_.scratch);
-              return columns;
-            },
-        .restore =
-            [this](const Value* columns, Time, Age age) {
-              add_group(columns, groups_.hash_of(columns), age).load(columns + node_.by_width);
-            },
-        .index = &groups_};
+    return {.list = [this](std::vector<Row*>& rows) { rows.append_range(in_order_); },
+            .columns =
+                [this](Row& group) {
+                  auto* const columns = p_.scratch.allocate<Value>(node_.by_width + 1 + node_.results.size());
+                  group.extension<Tally>()->save(std::copy_n(group.values(), node_.by_width, columns),
+                                                 p_.scratch);
+                  return columns;
+                },
+            .restore =
+                [this](const Value* columns, Time, Age age) {
+                  add_group(columns, groups_.hash_of(columns), age).load(columns + node_.by_width);
+                },
+            .index = &groups_};
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,12 @@ struct Located {
   SourcePosition position;
 };
 using WrittenName = Located<std::string>;
+
+/// The names of some definitions, as a view.
+template <class Definition>
+auto names_of(const std::vector<Definition>& definitions) {
+  return definitions | std::views::transform(&Definition::name) | std::views::transform(&WrittenName::value);
+}
 
 struct ExprDefinition {
   ExprPtr parsed;   ///< Null if it is wrong, or if `source` is a list or a map.

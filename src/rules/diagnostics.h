@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
@@ -66,5 +67,12 @@ class Diagnostics {
 /// The end of a message about an unknown word: "; did you mean `x`?", else a short list of the known words,
 /// else nothing.
 std::string suggestion(std::string_view word, std::span<const std::string_view> known);
+
+/// The same for any range of strings.
+template <std::ranges::input_range Range>
+std::string suggestion(std::string_view word, Range&& known) {
+  const std::vector<std::string_view> words(std::from_range, known);
+  return suggestion(word, std::span(words));
+}
 
 }  // namespace weir

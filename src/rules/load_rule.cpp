@@ -12,8 +12,6 @@
 namespace weir {
 namespace {
 
-bool lists(keys::List list, std::string_view key) { return std::ranges::find(list, key) != list.end(); }
-
 /// The maps that one key tells apart: conditions, or actions.
 class KindedMaps {
  public:
@@ -21,7 +19,7 @@ class KindedMaps {
     for (const keys::List kind : kinds) {
       names_.push_back(kind.front());
       for (const std::string_view key : kind) {
-        if (!lists(all_keys_, key)) all_keys_.push_back(key);
+        if (!std::ranges::contains(all_keys_, key)) all_keys_.push_back(key);
       }
     }
   }
@@ -59,10 +57,12 @@ class KindedMaps {
   bool keys_suit(std::size_t kind, const YamlNode& node, Diagnostics& diagnostics) const {
     bool suit = true;
     for (const YamlEntry& entry : node.entries) {
-      if (lists(kinds_[kind], entry.key.text) || !lists(all_keys_, entry.key.text)) continue;
+      if (std::ranges::contains(kinds_[kind], entry.key.text) ||
+          !std::ranges::contains(all_keys_, entry.key.text))
+        continue;
       std::vector<std::string_view> owners;
       for (const keys::List other : kinds_) {
-        if (lists(other, entry.key.text)) owners.push_back(other.front());
+        if (std::ranges::contains(other, entry.key.text)) owners.push_back(other.front());
       }
       diagnostics.error(entry.key.position,
                         fmt::format("`{}` does not go with `{}`, only with: {}", entry.key.text, names_[kind],
@@ -118,9 +118,9 @@ class RuleLoader {
   }
 
   std::optional<Located<ExprDefinition>> load_wait(const YamlMap& map, std::string_view key) {
-    std::optional<ExprDefinition> expr = load_expression_at(map, key, diagnostics_);
-    if (!expr) return std::nullopt;
-    return Located<ExprDefinition>{std::move(*expr), map.position_of(key)};
+    return load_expression_at(map, key, diagnostics_).transform([&](ExprDefinition expr) {
+      return Located<ExprDefinition>{std::move(expr), map.position_of(key)};
+    });
   }
 
   SuppressionDefinition load_suppression(const YamlNode& node) {
@@ -274,8 +274,7 @@ class RuleLoader {
     if (const YamlNode* message = map.find("message")) action.message = load_message(*message, diagnostics_);
     for (const YamlNode& sink : map.list("to")) {
       std::string sink_name = load_name(sink, "a sink's name", diagnostics_).value;
-      if (std::ranges::find(action.to, sink_name) == action.to.end())
-        action.to.push_back(std::move(sink_name));
+      if (!std::ranges::contains(action.to, sink_name)) action.to.push_back(std::move(sink_name));
     }
     if (map.find("to") != nullptr && action.to.empty()) {
       diagnostics_.error(map.position_of("to"), "`to` needs at least one sink; leave it out to send to all");

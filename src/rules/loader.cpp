@@ -63,7 +63,7 @@ class RuleSetLoader {
         set_.sigma_settings.push_back(value);
       } else if (key.text == "vars" && value.is_map()) {
         load_vars(value.entries);
-      } else if (std::ranges::count(keys::kFile, key.text) != 0) {
+      } else if (std::ranges::contains(keys::kFile, key.text)) {
         diagnostics_.warning(
             key.position,
             fmt::format("`{}` does nothing inside a Sigma rule; if it is for weir, put it after a line `---`",

@@ -1,7 +1,6 @@
 #include "rules/text_file.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <array>
 #include <cerrno>
@@ -9,6 +8,8 @@
 #include <memory>
 #include <string_view>
 #include <system_error>
+
+#include "core/unicode.h"
 
 namespace weir {
 namespace {
@@ -28,16 +29,11 @@ void normalize_line_ends(std::string& text) {
 
 /// The offset of the first control character or byte that is not UTF-8, or else the size.
 std::size_t end_of_text(std::string_view text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
   std::size_t offset = 0;
   while (offset < text.size()) {
-    const utf8proc_uint8_t byte = bytes[offset];
-    if (byte < ' ' && byte != '\n' && byte != '\t') break;
-    utf8proc_int32_t code = 0;
-    const auto left = static_cast<utf8proc_ssize_t>(text.size() - offset);
-    const utf8proc_ssize_t length = byte < 0x80 ? 1 : utf8proc_iterate(bytes + offset, left, &code);
-    if (length < 0) break;
-    offset += static_cast<std::size_t>(length);
+    const auto [code, bytes, valid] = first_character(text.substr(offset));
+    if (!valid || (code < ' ' && code != '\n' && code != '\t')) break;
+    offset += bytes;
   }
   return offset;
 }

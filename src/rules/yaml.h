@@ -47,6 +47,7 @@ struct YamlNode {
   /// Nothing at all was written, not even `null`.
   bool is_blank() const { return is_null() && text.empty(); }
   bool is_null() const { return kind == Kind::null; }
+  bool is_true() const { return kind == Kind::boolean && (text.front() == 't' || text.front() == 'T'); }
   bool is_scalar() const { return kind <= Kind::text; }
   bool is_list() const { return kind == Kind::list; }
   bool is_map() const { return kind == Kind::map; }

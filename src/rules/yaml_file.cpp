@@ -144,11 +144,7 @@ class TreeBuilder : public YAML::EventHandler {
            (children_.size() - open_.back().first_child) % 2 == 0;
   }
 
-  std::string_view keep(std::string_view text) {
-    char* kept = arena_.allocate<char>(text.size());
-    std::ranges::copy(text, kept);
-    return {kept, text.size()};
-  }
+  std::string_view keep(std::string_view text) { return std::string_view(arena_.copy_of(text)); }
 
   YamlNode start_node(const YAML::Mark& mark, YAML::anchor_t anchor) {
     YamlNode node{.in_flow = !open_.empty() && open_.back().is_flow, .position = position_of(mark)};
@@ -228,9 +224,7 @@ class TreeBuilder : public YAML::EventHandler {
     if (done.node.is_map()) {
       collect_entries(done.node, children);
     } else {
-      auto* items = arena_.allocate<YamlNode>(children.size());
-      std::uninitialized_copy(children.begin(), children.end(), items);
-      done.node.items = {items, children.size()};
+      done.node.items = arena_.copy_of(children);
     }
     children_.resize(done.first_child);
     if (done.is_tagged) done.node = {.kind = Kind::invalid, .position = done.node.position};

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "core/number.h"
 #include "core/time_text.h"
 #include "rules/yaml.h"
 
@@ -25,22 +25,14 @@ std::optional<Value> integer_value(std::string_view text) {
   const int base = text.starts_with("0x") ? 16 : text.starts_with("0o") ? 8 : 10;
   text.remove_prefix(base != 10 ? 2 : text.starts_with('+') ? 1 : 0);
 
-  if (std::int64_t small = 0;
-      std::from_chars(text.data(), text.data() + text.size(), small, base).ec == std::errc{}) {
-    return Value::of_integer(small);
-  }
-  if (std::uint64_t large = 0;
-      std::from_chars(text.data(), text.data() + text.size(), large, base).ec == std::errc{}) {
-    return Value::of_unsigned(large);
-  }
+  if (std::int64_t small = 0; parse_fully(text, small, base)) return Value::of_integer(small);
+  if (std::uint64_t large = 0; parse_fully(text, large, base)) return Value::of_unsigned(large);
   return std::nullopt;
 }
 
 Value real_value(const YamlNode& node, Diagnostics& diagnostics) {
-  const std::string_view text = node.text.substr(node.text.starts_with('+') ? 1 : 0);
-  if (double real = 0; std::from_chars(text.data(), text.data() + text.size(), real).ec == std::errc{}) {
+  if (double real = 0; parse_fully(node.text.substr(node.text.starts_with('+') ? 1 : 0), real))
     return Value::of_real(real);
-  }
   diagnostics.error(node.position,
                     "YAML reads this as a number, and it is out of range; if it is text, put it in quotes");
   return {};
@@ -71,7 +63,7 @@ std::optional<std::string> read_text(const YamlNode& node, std::string_view what
 }
 
 std::optional<bool> read_bool(const YamlNode& node, std::string_view what, Diagnostics& diagnostics) {
-  if (node.kind == Kind::boolean) return node.text.size() == std::string_view("true").size();
+  if (node.kind == Kind::boolean) return node.is_true();
   report_expected(node, what, "true or false", diagnostics);
   return std::nullopt;
 }
@@ -118,8 +110,7 @@ std::optional<std::size_t> read_choice(const YamlNode& node, std::string_view wh
 std::span<const YamlEntry> read_entries(const YamlNode& node, std::string_view what,
                                         Diagnostics& diagnostics) {
   if (node.is_map() || node.is_null()) return node.entries;
-  const bool lacks_space =
-      node.style == YamlNode::Style::plain && node.text.find(':') != std::string_view::npos;
+  const bool lacks_space = node.style == YamlNode::Style::plain && node.text.contains(':');
   report_expected(
       node, what,
       lacks_space ? "a map (`key: value`, with a plain space after the `:`)" : "a map (`key: value`)",
@@ -137,7 +128,7 @@ Value read_value(const YamlNode& node, Arena& arena, Diagnostics& diagnostics) {
     case Kind::invalid:
       return {};
     case Kind::boolean:
-      return Value::of_bool(*read_bool(node, {}, diagnostics));
+      return Value::of_bool(node.is_true());
     case Kind::integer:
       if (const std::optional<Value> integer = integer_value(node.text)) return *integer;
       return text_value(node, arena);
@@ -166,7 +157,7 @@ YamlMap::YamlMap(const YamlNode& node, std::string_view what, std::span<const st
                  Diagnostics& diagnostics)
     : node_(&node), what_(what), diagnostics_(&diagnostics), sound_(node.is_map() || node.is_null()) {
   for (const YamlEntry& entry : read_entries(node, what, diagnostics)) {
-    if (std::ranges::find(keys, entry.key.text) != keys.end()) continue;
+    if (std::ranges::contains(keys, entry.key.text)) continue;
     sound_ = false;
     diagnostics.error(entry.key.position, fmt::format("unknown key `{}` in {}{}", entry.key.text, what,
                                                       suggestion(entry.key.text, keys)));

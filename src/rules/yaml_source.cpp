@@ -140,7 +140,7 @@ SourcePosition YamlNode::position_in_text(std::size_t offset) const {
 
 YamlNode::Kind plain_scalar_kind(std::string_view text) {
   const auto is_one_of = [&](std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, text) != words.end();
+    return std::ranges::contains(words, text);
   };
   if (is_one_of({"", "~", "null", "Null", "NULL"})) return YamlNode::Kind::null;
   if (is_one_of({"true", "True", "TRUE", "false", "False", "FALSE"})) return YamlNode::Kind::boolean;
@@ -170,7 +170,7 @@ void report_yaml_syntax(const SourcePosition& position, std::string_view parser_
        report_cause(run_on_causes(), source, source.line_at(line_start - 1), diagnostics))) {
     return;
   }
-  const bool in_flow = parser_message.find("flow") != std::string_view::npos;
+  const bool in_flow = parser_message.contains("flow");
   diagnostics.error(position,
                     fmt::format("this is not valid YAML ({}); {}", parser_message,
                                 in_flow ? "check the brackets and commas up to here"

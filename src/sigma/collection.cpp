@@ -83,7 +83,7 @@ class SigmaCollector {
 
   /// SigmaHQ keeps the rules that each site must fill in apart, in this folder.
   static bool is_template(const SigmaDocument& document) {
-    return ('/' + document.position.source->name()).find("/rules-placeholder/") != std::string::npos;
+    return ('/' + document.position.source->name()).contains("/rules-placeholder/");
   }
 
   void apply_filter(const SigmaDocument& filter) {
@@ -163,7 +163,7 @@ class SigmaCollector {
     for (const WrittenName& reference : correlation.rules) {
       const std::size_t named = find_rule(reference);
       if (correlation.kind != SigmaCorrelation::Kind::temporal_ordered &&
-          std::ranges::count(rule.steps, named) > 0)
+          std::ranges::contains(rule.steps, named))
         throw SigmaFault(reference.position, "this rule is in the list already");
       rules_[named].uses.push_back({index, rule.steps.size()});
       rule.steps.push_back(named);
@@ -171,7 +171,7 @@ class SigmaCollector {
     rule.aliases.resize(rule.steps.size());
     for (const SigmaCorrelation::Alias& alias : correlation.aliases) {
       const std::size_t named = find_rule(alias.rule);
-      if (std::ranges::count(rule.steps, named) == 0)
+      if (!std::ranges::contains(rule.steps, named))
         throw SigmaFault(alias.rule.position,
                          fmt::format("`{}` is not among the correlation's `rules`", alias.rule.value));
       for (std::size_t step = 0; step < rule.steps.size(); ++step) {
@@ -198,7 +198,7 @@ class SigmaCollector {
   }
 
   static bool carry(SigmaRule& rule, const std::string& field) {
-    const bool is_new = std::ranges::count(rule.carried, field) == 0;
+    const bool is_new = !std::ranges::contains(rule.carried, field);
     if (is_new) rule.carried.push_back(field);
     return is_new;
   }

@@ -30,16 +30,16 @@ std::vector<std::string> read_field_names(const YamlNode* node) {
   if (node == nullptr) return names;
   for (const YamlNode& item : list_or_single(*node)) {
     std::string name = required_text(item, "a field");
-    if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+    if (!std::ranges::contains(names, name)) names.push_back(std::move(name));
   }
   return names;
 }
 
 Duration read_timespan(const YamlNode& node) {
-  const std::optional<Duration> timespan = parse_duration(required_text(node, "`timespan`"));
-  if (timespan.value_or(0) <= 0)
+  const Duration timespan = parse_duration(required_text(node, "`timespan`")).value_or(0);
+  if (timespan <= 0)
     throw SigmaFault(node.position, "`timespan` must be a duration such as 30s, 5m, 1h or 7d");
-  return timespan.value_or(0);
+  return timespan;
 }
 
 Value read_threshold(const YamlEntry& entry) {
@@ -53,7 +53,7 @@ bool read_generate(const YamlNode& map) {
   const YamlNode* const node = map.find("generate");
   if (node != nullptr && node->kind != YamlNode::Kind::boolean)
     throw SigmaFault(node->position, "`generate` must be true or false");
-  return node != nullptr && is_written_true(*node);
+  return node != nullptr && node->is_true();
 }
 
 void check_condition_fields(const YamlNode& node, const SigmaCorrelation& correlation) {

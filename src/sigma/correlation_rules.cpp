@@ -202,7 +202,7 @@ ExprPtr SigmaCorrelationShape::group() const {
 ConditionDefinition SigmaCorrelationShape::on_members(ConditionDefinition::Kind kind, const std::string& as,
                                                       std::vector<ExprPtr> tests,
                                                       const std::string& joined) const {
-  std::ranges::move(member_tests(), std::back_inserter(tests));
+  tests.append_range(member_tests());
   for (const ExprPtr& part : group_key("this")) {
     tests.push_back(joined.empty() ? tree::call("has", {part})
                                    : tree::compare(Op::equal, part, tree::on_binding(part, joined)));

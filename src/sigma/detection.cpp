@@ -86,11 +86,10 @@ class SigmaConditionParser {
 
   const ExprPtr& named_selection() const {
     if (const auto found = selections_.find(word_); found != selections_.end()) return found->second;
-    if (word_.find('*') != std::string_view::npos) fail("a pattern needs `1 of` or `all of` before it");
-    std::vector<std::string_view> names;
-    names.reserve(selections_.size());
-    for (const auto& selection : selections_) names.push_back(selection.first);
-    fail(fmt::format("there is no selection `{}`{}", word_, suggestion(word_, names)));
+    if (word_.contains('*')) fail("a pattern needs `1 of` or `all of` before it");
+
+    fail(
+        fmt::format("there is no selection `{}`{}", word_, suggestion(word_, std::views::keys(selections_))));
   }
 
   std::vector<ExprPtr> parse_pattern() {

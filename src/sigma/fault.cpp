@@ -29,10 +29,9 @@ void require_keys_among(const YamlNode& map, std::initializer_list<std::string_v
                         std::string_view what) {
   if (!map.is_map()) throw SigmaFault(map.position, fmt::format("{} must be a map", what));
   for (const YamlEntry& entry : map.entries) {
-    if (std::ranges::find(keys, entry.key.text) != keys.end()) continue;
-    throw SigmaFault(entry.key.position,
-                     fmt::format("unknown key `{}` in {}{}", entry.key.text, what,
-                                 suggestion(entry.key.text, {keys.begin(), keys.size()})));
+    if (std::ranges::contains(keys, entry.key.text)) continue;
+    throw SigmaFault(entry.key.position, fmt::format("unknown key `{}` in {}{}", entry.key.text, what,
+                                                     suggestion(entry.key.text, keys)));
   }
 }
 

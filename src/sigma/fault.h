@@ -25,10 +25,6 @@ class MissingPlaceholder : public SigmaFault {
   using SigmaFault::SigmaFault;
 };
 
-inline bool is_written_true(const YamlNode& node) {
-  return node.kind == YamlNode::Kind::boolean && (node.text.front() == 't' || node.text.front() == 'T');
-}
-
 // These throw SigmaFault.
 
 /// The value of a key of the map that `what` names.

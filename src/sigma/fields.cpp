@@ -37,8 +37,7 @@ SigmaFields::SigmaFields(const SigmaMapping& mapping, const SigmaLogSource& sour
 std::vector<SigmaFields::Path> SigmaFields::paths_of(const std::string& name) const {
   static const std::vector<std::string> kAsWritten{"{}"};
   std::vector<std::string> names{name};
-  if (const auto* others = find_in_tables(other_names_, name))
-    names.insert(names.end(), others->begin(), others->end());
+  if (const auto* others = find_in_tables(other_names_, name)) names.append_range(*others);
   std::vector<Path> paths;
   for (const std::string& one : names) {
     const std::vector<std::string>* forms = find_in_tables(fields_, one);

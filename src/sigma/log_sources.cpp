@@ -11,11 +11,11 @@ namespace weir {
 SigmaLogSources::SigmaLogSources(const SigmaMapping& mapping, RuleSetDefinition& set,
                                  Diagnostics& diagnostics)
     : mapping_(mapping), set_(set) {
-  for (const TypeDefinition& type : set.types) type_names_.insert(type.name.value);
+  type_names_.insert_range(names_of(set.types));
   const SigmaFields fields(mapping, {});
   const auto compile = [&](const YamlNode& selection) {
     try {
-      if (selection.kind == YamlNode::Kind::boolean) return tree::boolean(is_written_true(selection));
+      if (selection.kind == YamlNode::Kind::boolean) return tree::boolean(selection.is_true());
       return compile_selection(selection, {fields, set.vars});
     } catch (const SigmaFault& fault) {
       diagnostics.error(fault.position(), fault.what());

@@ -106,10 +106,8 @@ class ModifierSet {
   void add(const std::string& word) {
     const auto known = kFamilies.find(word);
     if (known == kFamilies.end()) {
-      std::vector<std::string_view> words;
-      words.reserve(kFamilies.size());
-      for (const auto& entry : kFamilies) words.push_back(entry.first);
-      throw SigmaFault(key_.position, fmt::format("unknown modifier `{}`{}", word, suggestion(word, words)));
+      throw SigmaFault(key_.position, fmt::format("unknown modifier `{}`{}", word,
+                                                  suggestion(word, std::views::keys(kFamilies))));
     }
     const auto [entry, is_new] = given_.emplace(known->second, known->first);
     if (!is_new) refuse(word, entry->second);

@@ -56,7 +56,7 @@ std::string_view longest_unescaped_run(std::string_view pattern) {
   for (std::size_t i = 0; i <= pattern.size(); ++i) {
     const char byte = i < pattern.size() ? pattern[i] : '\0';
     const bool is_plain = static_cast<unsigned char>(byte) >= ' ' && byte != '"' && byte != '\\' &&
-                          byte != '/' && kSigmaWildcards.find(byte) == std::string_view::npos;
+                          byte != '/' && !kSigmaWildcards.contains(byte);
     if (is_plain) continue;
     if (i - start > longest.size()) longest = pattern.substr(start, i - start);
     start = i + 1;

@@ -20,8 +20,7 @@ bool wants_sigma_matches(const RuleSetDefinition& set) {
            (condition.since && condition.since->value.type.value == kMatchType) ||
            (condition.until && condition.until->value.type.value == kMatchType);
   };
-  return std::ranges::none_of(set.types,
-                              [](const TypeDefinition& type) { return type.name.value == kMatchType; }) &&
+  return !std::ranges::contains(names_of(set.types), kMatchType) &&
          std::ranges::any_of(set.rules, [&](const RuleDefinition& rule) {
            return std::ranges::any_of(rule.conditions, reads_them);
          });
@@ -34,7 +33,7 @@ class SigmaRuleWriter {
 
   void write() {
     if (inserts_matches_) set_.types.push_back({.name = {kMatchType, rules_.front().document.position}});
-    for (const RuleDefinition& rule : set_.rules) names_.insert(rule.name.value);
+    names_.insert_range(names_of(set_.rules));
     for (const SigmaRule& rule : rules_) {
       const SigmaDocument& document = rule.document;
       member_types_.push_back(rule.correlation ? sources_.add_type(document.title, nullptr, document.position)

@@ -157,7 +157,7 @@ class SigmaEntry {
     if (value.kind != YamlNode::Kind::boolean)
       throw SigmaFault(value.position, "`exists` takes true or false");
     const ExprPtr test = scope_.fields.exists(key_.field);
-    return is_written_true(value) ? test : tree::negation(test);
+    return value.is_true() ? test : tree::negation(test);
   }
 
   ExprPtr field_test(const YamlNode& value) const {

@@ -1,5 +1,7 @@
 #include "sigma/trees.h"
 
+#include <ranges>
+
 namespace weir::tree {
 namespace {
 
@@ -19,10 +21,7 @@ ExprPtr one_or_list(const std::vector<Value>& values) {
 }
 
 ExprPtr one_or_list(const std::vector<std::string>& texts) {
-  std::vector<Value> values;
-  values.reserve(texts.size());
-  for (const std::string& one : texts) values.push_back(Value::of_text(one));
-  return one_or_list(values);
+  return one_or_list(std::vector(std::from_range, texts | std::views::transform(Value::of_text)));
 }
 
 ExprPtr read(std::string name, std::string path) {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/json.h"
 #include "core/unicode.h"
@@ -195,7 +196,7 @@ Variants transform_each(const Variants& variants, const YamlNode& value, const T
     Variants more = transform(variant);
     bytes += total_size(more);
     check_variant_limits(all.size() + more.size(), bytes, value);
-    std::ranges::move(more, std::back_inserter(all));
+    all.append_range(std::views::as_rvalue(more));
   }
   return all;
 }

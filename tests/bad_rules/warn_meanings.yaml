@@ -21,3 +21,6 @@ rules:
     when:
       - match: login
         where: &ok admin
+  - {name: no-actions, when: [{match: login}], then: []}
+  - {name: exempts, group: logins, when: [{match: login}], then: []}
+  - {name: only-clears, when: [{match: account}], then: [], clear: [{emit: {}}]}

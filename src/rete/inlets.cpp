@@ -1,4 +1,4 @@
-#include "rete/item.h"
+#include "rete/inlets.h"
 
 namespace weir {
 namespace {
