@@ -21,7 +21,7 @@ bool may_have_tests(const std::filesystem::path& file) {
   try {
     std::string text = read_whole_file(file, YamlFile::kMaxBytes);
     std::erase(text, '\0');  // As UTF-16 has.
-    return text.find("tests") != std::string::npos;
+    return text.contains("tests");
   } catch (const UnreadableFile&) {
     return false;
   }
@@ -34,7 +34,7 @@ std::string check_rule_set(const CheckOptions& options, std::vector<Diagnostic>&
     try {
       action();
     } catch (const LoadError& error) {
-      errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+      errors.append_range(error.diagnostics());
     }
   };
   std::string content;
@@ -66,7 +66,7 @@ ExitStatus check_command(const CheckOptions& options) {
   std::vector<Diagnostic> warnings;
   std::string content = "a configuration and its rules";
   if (is_config_file(options.path)) {
-    warnings = check_config_file(options.path, options.sigma_mapping);
+    warnings = load_config_file(options.path, options.sigma_mapping).config.warnings;
   } else {
     content = check_rule_set(options, warnings);
   }

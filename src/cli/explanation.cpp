@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "cli/spelling.h"
 #include "cli/wording.h"
 #include "core/time_text.h"
 #include "rete/item.h"
@@ -13,15 +14,7 @@ namespace weir {
 namespace {
 
 std::string spell(const Expr& expr, const Rule& rule) {
-  return to_string(expr, [&](const Reference& reference) -> std::string {
-    const std::string& path = reference.field.path;
-    const Condition* const source = reference.binding < 0 ? nullptr : &rule.conditions[reference.binding];
-    std::string fact = source == nullptr ? "this" : source->as;
-    if (reference.part == Reference::Part::time) return fmt::format("time({})", fact);
-    if (path.empty()) return fact;
-    return source == nullptr || fact.empty() || !source->reads_facts() ? path
-                                                                       : fmt::format("{}.{}", fact, path);
-  });
+  return spell_expression(expr, rule, [&](std::size_t condition) { return rule.conditions[condition].as; });
 }
 
 std::string spell(std::span<const ExprPtr> expressions, const Rule& rule) {
@@ -198,7 +191,7 @@ class Explainer {
     static constexpr std::array kKinds{"trigger",   "every", "match", "exists", "not",
                                        "aggregate", "test",  "let",   "each",   "terminal"};
     const Rule& rule = rules_.rules[node.rules.front()];
-    Explanation::Node described{.kind = kKinds.at(static_cast<std::size_t>(node.kind)), .label = rule.name};
+    Explanation::Node described{.kind = kKinds.at(std::to_underlying(node.kind)), .label = rule.name};
     if (node.parent != kNoId) described.inputs.push_back(nodes_[node.parent]);
     if (node.terminal) return add(std::move(described), node.rules);
 

@@ -127,7 +127,9 @@ void declare_why(CLI::App& command, WhyOptions& options) {
   command.add_option("FILE", options.replay.files, "Files of JSON objects; - for stdin")
       ->required()
       ->type_name("");
-  command.add_option("--rule", options.rule, "The rule to follow")->required()->option_text("NAME");
+  command.add_option("--rule", options.rule, "The rule to follow: its name, or a Sigma title or id")
+      ->required()
+      ->option_text("NAME");
   command.add_option("--where", options.where, "Follow only the matches that start from such an object")
       ->option_text("EXPR");
   add_sigma_mapping(command, options.replay.sigma_mapping);
@@ -173,7 +175,6 @@ ExitStatus dispatch(int argc, char** argv) {
   try {
     CommandLine line;
     line.add("run", "Run the daemon", declare_run, run_command);
-
     line.add("replay", "Run files through the rules and print the records", declare_replay, replay_command);
     line.add("check", "Validate rules or a configuration", declare_check, check_command);
     line.add("test", "Run the tests in rule files", declare_test, test_command);

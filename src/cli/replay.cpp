@@ -6,9 +6,9 @@
 
 #include "cli/commands.h"
 #include "cli/replay_engine.h"
-#include "cli/replay_spool.h"
 #include "cli/replay_summary.h"
 #include "cli/wording.h"
+#include "io/file.h"
 #include "io/wall_clock.h"
 
 namespace weir {

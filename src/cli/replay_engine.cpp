@@ -6,19 +6,15 @@
 #include <algorithm>
 #include <optional>
 
+#include "cli/replay_held_lines.h"
 #include "cli/replay_output.h"
 #include "cli/replay_progress.h"
 #include "cli/replay_sort.h"
-#include "cli/replay_spool.h"
 #include "compiler/check.h"
+#include "compiler/network.h"
 
 namespace weir {
 namespace {
-
-bool names_a_time(const CheckedRules& rules) {
-  return rules.time ||
-         std::ranges::any_of(rules.types, [](const Type& type) { return type.time.has_value(); });
-}
 
 class FileReplay {
  public:
@@ -36,7 +32,7 @@ class FileReplay {
   }
 
   ReplayResult run() {
-    if (!names_a_time(rules_.checked())) return run_in_given_order(listener_);
+    if (!rules_.network().has_time()) return run_in_given_order(listener_);
     if (std::ranges::all_of(inputs_, &ReplayInput::repeatable)) {
       if (auto result = try_given_order()) return std::move(*result);
     }
@@ -128,7 +124,7 @@ EngineOptions replay_options(const ReplaySettings& settings, EngineOptions::Inpu
 }
 
 void require_clock(const Rules& rules) {
-  if (names_a_time(rules.checked())) return;
+  if (rules.network().has_time()) return;
   if (const std::string user = first_clock_user(rules.checked()); !user.empty()) {
     throw UsageError(
         fmt::format("{} needs a clock, and the rules name no `time`; add `time: FIELD` to say where each "

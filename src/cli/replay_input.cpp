@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "cli/commands.h"
 #include "sources/file_bytes.h"
@@ -37,9 +38,7 @@ ReplayInput file_input(const std::string& path) {
 
 std::vector<ReplayInput> file_inputs(const std::vector<std::string>& paths) {
   if (std::ranges::count(paths, "-") > 1) throw UsageError("stdin (-) can be read only once");
-  std::vector<ReplayInput> inputs;
-  std::ranges::transform(paths, std::back_inserter(inputs), file_input);
-  return inputs;
+  return {std::from_range, paths | std::views::transform(file_input)};
 }
 
 Engine::Reader open_lines(const ReplayInput& input, const std::string& unwrap, LineOrigins& origins,

@@ -26,7 +26,7 @@ class LineOrigins {
   OriginListener listener() {
     return [this](std::span<const LineOrigin> origins) {
       const std::lock_guard lock(mutex_);
-      recent_.insert(recent_.end(), origins.begin(), origins.end());
+      recent_.append_range(origins);
       count_ += origins.size();
       while (recent_.size() > kRemembered) recent_.pop_front();
     };

@@ -1,6 +1,10 @@
 #include "cli/replay_sort.h"
 
+// It calls std::get_temporary_buffer.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include <boost/sort/spinsort/spinsort.hpp>
+#pragma GCC diagnostic pop
 
 #include <algorithm>
 #include <cstring>

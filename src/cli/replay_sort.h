@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cli/replay_origins.h"
-#include "cli/replay_spool.h"
 #include "core/pages.h"
+#include "io/temporary_file.h"
 #include "pipeline/time_scanner.h"
 #include "sources/file_lines.h"
 

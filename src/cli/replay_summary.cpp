@@ -37,7 +37,7 @@ std::uint64_t total_of(const Statistics& statistics, std::uint64_t RuleStatistic
 /// All rules in their own order; of many, those with errors and then the busiest.
 std::vector<std::size_t> rules_to_show(const std::vector<RuleStatistics>& rules) {
   std::vector<std::size_t> shown(rules.size());
-  std::iota(shown.begin(), shown.end(), 0);
+  std::ranges::iota(shown, 0UZ);
   if (shown.size() <= kMaxRuleRows) return shown;
   const auto weight = [&](std::size_t rule) {
     return std::array{rules[rule].errors, rules[rule].firings, rules[rule].open_waits};

@@ -52,7 +52,7 @@ std::vector<std::string> run_test(const Rules& rules, const TestCase& test, unsi
   std::vector<std::string> report =
       compare_records(test.expected, records, time ? time->format : TimeFormat());
   if (report.empty()) return report;
-  report.insert(report.end(), notices.begin(), notices.end());
+  report.append_range(notices);
   add_hints(rules, result, report);
   return report;
 }

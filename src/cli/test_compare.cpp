@@ -8,7 +8,7 @@
 #include "cli/wording.h"
 #include "core/json.h"
 #include "core/number.h"
-#include "sources/file_lines.h"
+#include "io/lines.h"
 
 namespace weir {
 namespace {
@@ -120,7 +120,7 @@ std::vector<std::string> compare_records(std::span<const OwnedValue> expected, s
       if (!lines.empty())
         lines.insert(lines.begin(), fmt::format("record {} differs: {}", i + 1, printable(line, 400)));
     }
-    if (!lines.empty() && ++wrong <= kMaxShown) report.insert(report.end(), lines.begin(), lines.end());
+    if (!lines.empty() && ++wrong <= kMaxShown) report.append_range(lines);
   }
   if (wrong > kMaxShown) report.push_back(fmt::format("and {} more", grouped(wrong - kMaxShown)));
   return report;

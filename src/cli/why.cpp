@@ -6,6 +6,7 @@
 
 #include "cli/commands.h"
 #include "cli/replay_engine.h"
+#include "cli/spelling.h"
 #include "cli/unseen_fields.h"
 #include "cli/why_probes.h"
 #include "cli/why_tally.h"
@@ -16,9 +17,19 @@
 namespace weir {
 namespace {
 
+/// A correlation may become several rules. Its id stands for the one that is called by its title.
+bool has_sigma_id(const Rule& rule, const std::string& id) {
+  if (rule.name != rule.title && rule.name != fmt::format("{} ({})", rule.title, id)) return false;
+  Arena arena;
+  const Value label = lookup(parse_json(rule.labels, arena).value_or(Value()), "id", arena);
+  return label.is_text() && label.text() == id;
+}
+
 const Rule& find_rule(const Rules& rules, const std::string& name) {
   const std::vector<Rule>& all = rules.checked().rules;
-  const auto found = std::ranges::find(all, name, &Rule::name);
+  auto found = std::ranges::find(all, name, &Rule::name);
+  if (found == all.end())
+    found = std::ranges::find_if(all, [&](const Rule& rule) { return has_sigma_id(rule, name); });
   if (found != all.end()) return *found;
   const std::string hint = did_you_mean(name, rules.names());
   throw UsageError(fmt::format("there is no rule '{}'{}", printable(name),
@@ -98,23 +109,13 @@ class WhyReport {
   }
 
   std::string spell(const ExprPtr& expr) const {
-    return to_string(*expr, [this](const Reference& reference) {
-      const std::string owner =
-          reference.binding < 0 ? ""
-                                : binding_name(rules_, rule_, static_cast<std::size_t>(reference.binding));
-      const std::string& path = reference.field.path;
-      if (reference.part == Reference::Part::time)
-        return fmt::format("time({})", owner.empty() ? "this" : owner);
-      if (path.empty()) return owner.empty() ? "this" : owner;
-      const bool is_element =
-          !owner.empty() && rule_.conditions[reference.binding].kind == Condition::Kind::each;
-      return owner.empty() || is_element ? path : owner + '.' + path;
-    });
+    return spell_expression(*expr, rule_,
+                            [this](std::size_t condition) { return binding_name(rules_, rule_, condition); });
   }
 
   std::string describe(const Condition& condition) const {
     constexpr std::array kKeys{"match", "exists", "not", "aggregate", "test", "let", "each"};
-    std::string text = kKeys.at(static_cast<std::size_t>(condition.kind));
+    std::string text = kKeys.at(std::to_underlying(condition.kind));
     if (condition.reads_facts()) text += ' ' + rules_.types[condition.type].name;
     if (condition.where) text += (condition.reads_facts() ? " where " : " ") + spell(condition.where);
     for (const NamedExpr& value : condition.values)

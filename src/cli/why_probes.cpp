@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 
 #include "cli/commands.h"
 #include "expr/parser.h"
@@ -96,7 +97,7 @@ class Prober {
   /// For the matches that pass the first `count` conditions.
   std::optional<WhyProbe> add_probe(std::size_t count) {
     std::vector<std::size_t> sources(count);
-    for (std::size_t i = 0; i < count; ++i) sources[i] = i;
+    std::ranges::iota(sources, 0UZ);
     // A match starts at the trigger, even where other conditions are written above it.
     const auto start = static_cast<std::size_t>(rule_.trigger.value_or(0));
     const bool start_is_ahead = count <= start;

@@ -5,7 +5,7 @@
 #include "core/equality.h"
 #include "core/field.h"
 #include "core/json.h"
-#include "sources/file_lines.h"
+#include "io/lines.h"
 
 namespace weir {
 

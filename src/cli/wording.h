@@ -5,18 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include "io/printable.h"
 #include "weir/diagnostic.h"
 
 // Text for people at a terminal.
 
 namespace weir {
 
-/// Any bytes as one line of UTF-8 that cannot command a terminal, cut after `most` characters.
-std::string printable(std::string_view text, std::size_t most = std::string_view::npos);
 /// 1,234,567.
 std::string grouped(std::uint64_t count);
 /// "1 rule", "1,200 rules".
-std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+std::string counted(std::uint64_t count, std::string_view noun);
 /// "a, b, c", with only the number of those after the twentieth.
 std::string listed(const std::vector<std::string>& names);
 

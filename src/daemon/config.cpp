@@ -4,6 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <ranges>
 
 #include "compiler/checked_rules.h"
 #include "daemon/environment.h"
@@ -17,9 +19,9 @@
 namespace weir {
 namespace {
 
-const std::vector<std::string_view> kConfigKeys{"rules",      "workers",       "state",   "metrics",
-                                                "sources",    "sinks",         "rejects", "limits",
-                                                "log_format", "sigma_mapping", "kafka"};
+constexpr auto kConfigKeys =
+    std::to_array<std::string_view>({"rules", "workers", "state", "metrics", "sources", "sinks", "rejects",
+                                     "limits", "log_format", "sigma_mapping", "kafka"});
 
 /// Reports a key that is missing, or whose list or map is empty.
 void require_some(const Settings& top, std::string_view key, std::string_view example) {
@@ -124,17 +126,14 @@ void read_config(const std::filesystem::path& path, Config& config) {
   }
 
   SettingsContext context{path.parent_path(), diagnostics};
-  const Settings top(file.root(), "the configuration", context, kConfigKeys);
+  const Settings top(file.root(), "the configuration", context, {std::from_range, kConfigKeys});
   read_rule_paths(top, context, config);
   config.sigma_mapping = locate_sigma_mapping(top.text("sigma_mapping").value_or(""), context.folder);
   config.engine.workers = top.integer("workers", 1, kMaxWorkers).value_or(config.engine.workers);
   if (const YamlNode* node = top.find("metrics")) {
     config.metrics = read_listen_options(Settings(*node, "'metrics'", context, {"listen", "allow"}));
   }
-  if (const YamlNode* node = top.find("log_format")) {
-    config.log_format =
-        static_cast<LogFormat>(read_choice(*node, "'log_format'", kLogFormats, diagnostics).value_or(0));
-  }
+  config.log_format = static_cast<LogFormat>(top.choice("log_format", kLogFormats).value_or(0));
   if (const YamlNode* node = top.find("kafka"))
     config.kafka = context.kafka = read_kafka_settings(*node, context);
   read_sources_and_sinks(top, context, config);
@@ -163,15 +162,15 @@ Rules load_rules(Config& config) {
     if (source.kafka && source.kafka->is_broadcast) tables.push_back(source.kafka->entity);
   }
   Rules rules = Rules::load(config.rule_paths, tables, config.sigma_mapping);
-  std::vector<std::string_view> sinks(config.sinks.size());
-  std::ranges::transform(config.sinks, sinks.begin(), &SinkConfig::name);
+  const std::vector<std::string_view> sinks(std::from_range,
+                                            config.sinks | std::views::transform(&SinkConfig::name));
 
   std::vector<Diagnostic> errors = check_kafka_keys(config.sources, rules);
   for (const Rule& rule : rules.checked().rules) {
     for (const std::vector<Action>* actions : {&rule.then, &rule.clear}) {
       for (const Action& action : *actions) {
         for (const std::string& name : action.to) {
-          if (std::ranges::count(sinks, name) == 0) errors.push_back(unknown_sink(rule, name, sinks));
+          if (!std::ranges::contains(sinks, name)) errors.push_back(unknown_sink(rule, name, sinks));
         }
       }
     }
@@ -201,7 +200,7 @@ LoadedConfig load_config_file(const std::filesystem::path& path, const std::stri
       if (errors.empty()) return {std::move(config), std::move(rules)};
     }
   } catch (const LoadError& error) {
-    errors.insert(errors.end(), error.diagnostics().begin(), error.diagnostics().end());
+    errors.append_range(error.diagnostics());
   }
   throw LoadError(std::move(errors));
 }
@@ -221,11 +220,6 @@ bool is_config_file(const std::filesystem::path& path) {
   } catch (const LoadError&) {
     return false;
   }
-}
-
-std::vector<Diagnostic> check_config_file(const std::filesystem::path& path,
-                                          const std::string& sigma_mapping) {
-  return load_config_file(path, sigma_mapping).config.warnings;
 }
 
 }  // namespace weir

@@ -59,16 +59,11 @@ struct LoadedConfig {
   Rules rules;
 };
 
-/// Reads a configuration and its rules. Throws LoadError with every error found in either.
+/// Reads a configuration and its rules, and opens no socket. Throws LoadError with every error in either.
 LoadedConfig load_config_file(const std::filesystem::path& path, const std::string& sigma_mapping = {});
 
 /// Whether a file is a configuration rather than a rule file, by its top-level keys. False for a folder
 /// and for a file that is not YAML.
 bool is_config_file(const std::filesystem::path& path);
-
-/// Validates a configuration and the rules that it names, without opening a socket or writing a file.
-/// Gives the warnings. Throws LoadError with every error found.
-std::vector<Diagnostic> check_config_file(const std::filesystem::path& path,
-                                          const std::string& sigma_mapping = {});
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #include "daemon/inputs.h"
 
+#include <boost/asio/packaged_task.hpp>
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
@@ -65,10 +66,7 @@ void Inputs::add_entries(LateEntries& entries) const {
 }
 
 void Inputs::interrupt(const std::function<void()>& task) {
-  const auto step = std::make_shared<std::packaged_task<void()>>(task);
-  std::future<void> done = step->get_future();
-  boost::asio::post(io_, [step] { (*step)(); });
-  done.get();
+  boost::asio::post(io_, std::packaged_task<void()>(task)).get();
 }
 
 void Inputs::stop() {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 #include "io/wall_clock.h"
 #include "sinks/routing.h"
 
@@ -110,15 +112,15 @@ Outputs::Cut Outputs::cut() {
 
 void Outputs::add_entries(const Cut& cut, std::string& entries) const {
   write_entry(entries, EntryKind::rules, {}, cut.rules.source());
-  for (std::size_t i = 0; i < routes_.size(); ++i) {
-    const std::string& sink = routes_[i].sink->name();
-    write_entry(entries, EntryKind::progress, sink, SinkProgress{.end = cut.ends[i]}.body());
-    if (routes_[i].follows_matches) write_entry(entries, EntryKind::firing, sink, cut.firing[i].save());
+  for (const auto& [route, end, firing] : std::views::zip(routes_, cut.ends, cut.firing)) {
+    const std::string& sink = route.sink->name();
+    write_entry(entries, EntryKind::progress, sink, SinkProgress{.end = end}.body());
+    if (route.follows_matches) write_entry(entries, EntryKind::firing, sink, firing.save());
   }
 }
 
 void Outputs::secure(const Cut& cut) {
-  for (std::size_t i = 0; i < routes_.size(); ++i) routes_[i].sink->secure(cut.ends[i]);
+  for (const auto& [route, end] : std::views::zip(routes_, cut.ends)) route.sink->secure(end);
 }
 
 void Outputs::push(std::string_view sink, const std::shared_ptr<const SinkBatch>& batch) {
@@ -128,7 +130,7 @@ void Outputs::push(std::string_view sink, const std::shared_ptr<const SinkBatch>
 std::function<bool()> Outputs::securing() {
   return [this, ends = cut().ends] {
     bool are_safe = true;
-    for (std::size_t i = 0; i < routes_.size(); ++i) are_safe &= routes_[i].sink->try_secure(ends[i]);
+    for (const auto& [route, end] : std::views::zip(routes_, ends)) are_safe &= route.sink->try_secure(end);
     return are_safe;
   };
 }
@@ -137,7 +139,7 @@ void Outputs::reject(const Reject& reject) {
   if (is_replaying_) return;
   if (reject_file_) reject_file_->add(reject);
   // Not the line itself: more people can read a log than the rejects.
-  reject_logs_[static_cast<std::size_t>(reject.reason)].warn([&] {
+  reject_logs_[std::to_underlying(reject.reason)].warn([&] {
     return fmt::format("source '{}' rejected line {} from {} ({}): {}", reject.source, reject.line,
                        reject.sender, to_string(reject.reason), reject.cause);
   });

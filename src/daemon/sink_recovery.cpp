@@ -1,6 +1,7 @@
 #include "daemon/sink_recovery.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -43,13 +44,12 @@ void read_logged_batches(const StateStore& store, RecoveredSinks& sinks) {
 RecoveredSinks recover_sinks(const Config& config, const StateFolder* folder, const StateStore* store) {
   std::map<std::string, SinkHistory> histories;
   if (store != nullptr) histories = read_histories(*store);
-  std::vector<std::string> names;
-  names.reserve(config.sinks.size());
-  for (const SinkConfig& sink : config.sinks) names.push_back(histories.try_emplace(sink.name).first->first);
+  const std::vector names(std::from_range, config.sinks | std::views::transform(&SinkConfig::name));
+  for (const std::string& name : names) histories.try_emplace(name);
 
   RecoveredSinks sinks;
   for (auto& [name, history] : histories) {
-    history.known.is_needed = std::ranges::count(names, name) > 0;
+    history.known.is_needed = std::ranges::contains(names, name);
     Spool spool(folder != nullptr ? folder->spool_of(name) : "", config.spool_bytes, history.known);
     sinks.emplace(name, RecoveredSink{std::move(spool), history.mark});
   }
@@ -60,7 +60,7 @@ RecoveredSinks recover_sinks(const Config& config, const StateFolder* folder, co
     });
   }
   std::erase_if(sinks, [&](const auto& entry) {
-    const bool is_gone = std::ranges::count(names, entry.first) == 0;
+    const bool is_gone = !std::ranges::contains(names, entry.first);
     if (is_gone) entry.second.spool.sync(entry.second.spool.end());
     return is_gone;
   });

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "daemon/config.h"
+#include "daemon/state_folder.h"
 #include "sinks/firing_alerts.h"
 #include "sinks/sink_notes.h"
 #include "sinks/spool.h"
-#include "sinks/state_folder.h"
 #include "store/state_store.h"
 
 namespace weir {

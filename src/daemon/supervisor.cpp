@@ -5,11 +5,18 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <ranges>
 
 #include "io/wall_clock.h"
 #include "metrics/metrics.h"
 
 namespace weir {
+namespace {
+
+/// One request to stop can arrive twice: `timeout` signals its child, and then the whole process group.
+constexpr Duration kSignalEcho = kSecond;
+
+}  // namespace
 
 Supervisor::Supervisor(const Config& config) : config_(config), signals_(control_, SIGTERM, SIGINT, SIGHUP) {}
 
@@ -53,10 +60,11 @@ void Supervisor::await_signal() {
       log_info("SIGHUP: reopening files and reloading");
       if (!stopping_) served_reloader_->request({});
       supervised_outputs_.load()->reopen();
-    } else if (std::exchange(asked_to_stop_, true)) {
-      give_up("a second signal");
-    } else {
+    } else if (!asked_to_stop_at_) {
+      asked_to_stop_at_ = steady_time();
       stop(number == SIGTERM ? "SIGTERM" : "SIGINT");
+    } else if (steady_time() - *asked_to_stop_at_ >= kSignalEcho) {
+      give_up("a second signal");
     }
     await_signal();
   });
@@ -85,9 +93,7 @@ void Supervisor::schedule_chores() {
 }
 
 void Supervisor::sample_all(const SampleWriter& writer) {
-  std::vector<std::string> sources;
-  sources.reserve(config_.sources.size());
-  for (const SourceConfig& source : config_.sources) sources.push_back(source.name);
+  const std::vector sources(std::from_range, config_.sources | std::views::transform(&SourceConfig::name));
   sample_engine(statistics(), sources, wall_time(), writer);
   writer.gauge("weir_memory_limit_bytes", config_.engine.memory_bytes, "What the rules may hold.");
   sample(writer);

@@ -53,7 +53,7 @@ class Supervisor {
   boost::asio::io_context control_{1};
   boost::asio::signal_set signals_;
   boost::asio::steady_timer chore_timer_{control_};
-  bool asked_to_stop_ = false;
+  std::optional<Time> asked_to_stop_at_;  ///< In steady time.
   bool stopping_ = false;
   MemoryWatch memory_watch_;
   std::atomic<Outputs*> supervised_outputs_{nullptr};

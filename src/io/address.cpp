@@ -13,7 +13,7 @@ std::optional<Address> parse_address(std::string_view text) {
   if (host == "localhost") host = "127.0.0.1";
   if (host.starts_with('[') && host.ends_with(']')) {
     host = host.substr(1, host.size() - 2);
-  } else if (host.find(':') != std::string_view::npos) {
+  } else if (host.contains(':')) {
     return std::nullopt;  // In ::1:80, the 80 could be part of the address.
   }
 

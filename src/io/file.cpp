@@ -46,6 +46,14 @@ std::size_t write_some(int descriptor, std::string_view bytes) {
   }
 }
 
+void write_all(int descriptor, std::string_view bytes, const char* what) {
+  try {
+    while (!bytes.empty()) bytes.remove_prefix(write_some(descriptor, bytes));
+  } catch (const std::system_error& error) {
+    throw std::system_error(error.code(), what);
+  }
+}
+
 bool is_out_of_room(const std::system_error& error) {
   const int code = error.code().value();
   return code == ENOSPC || code == EDQUOT || code == EFBIG;

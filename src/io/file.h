@@ -14,6 +14,9 @@ namespace weir {
 /// Writes at least one byte, waiting if it must, and gives how many.
 std::size_t write_some(int descriptor, std::string_view bytes);
 
+/// Writes all of `bytes`. The message of a failure starts with `what`.
+void write_all(int descriptor, std::string_view bytes, const char* what);
+
 /// Whether a write failed for lack of room, so that it may work later.
 bool is_out_of_room(const std::system_error& error);
 
@@ -38,6 +41,8 @@ class File {
  public:
   /// `flags` and `mode` are those of open(2).
   File(std::filesystem::path path, int flags, unsigned mode = 0600);
+  /// Takes over a descriptor. Messages call it `name`.
+  File(int descriptor, std::filesystem::path name) : path_(std::move(name)), descriptor_(descriptor) {}
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();

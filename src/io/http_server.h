@@ -11,6 +11,7 @@
 
 #include "io/byte_budget.h"
 #include "io/listen_options.h"
+#include "io/samples.h"
 
 namespace boost::asio {
 class io_context;

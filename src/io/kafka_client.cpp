@@ -44,7 +44,7 @@ KafkaClient open_kafka_client(rd_kafka_type_t type, const KafkaSettings& setting
                                          {"socket.nagle.disable", "true"},
                                          {"reconnect.backoff.max.ms", "2000"},
                                          {"ssl.endpoint.identification.algorithm", "https"}});
-  properties.insert(properties.end(), settings.properties.begin(), settings.properties.end());
+  properties.append_range(settings.properties);
   KafkaOwner<rd_kafka_conf_t, rd_kafka_conf_destroy> conf(rd_kafka_conf_new());
   for (const auto& [name, value] : properties) {
     if (rd_kafka_conf_set(conf.get(), name.c_str(), value.c_str(), nullptr, 0) != RD_KAFKA_CONF_OK)

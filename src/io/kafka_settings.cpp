@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+#include "io/kafka_client.h"
+
 namespace weir {
 namespace {
 
@@ -25,8 +27,7 @@ std::string read_kafka_name(const Settings& settings, std::string_view key) {
   static const RE2 kName(R"([\w.-]{1,230})");
   const std::optional<std::string> name = settings.text(key);
   if (name && !RE2::FullMatch(*name, kName)) {
-    settings.diagnostics().error(settings.find(key)->position,
-                                 fmt::format("'{}' must be 1 to 230 letters, digits, '.', '_' or '-'", key));
+    settings.refuse(key, fmt::format("'{}' must be 1 to 230 letters, digits, '.', '_' or '-'", key));
   }
   return name.value_or("");
 }
@@ -61,14 +62,12 @@ void read_kafka_tls_files(const YamlNode& node, SettingsContext& context, KafkaP
 void read_sasl(const YamlNode& node, SettingsContext& context, KafkaProperties& properties) {
   static constexpr std::array<std::string_view, 3> kMechanisms{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"};
   const Settings sasl(node, "'sasl'", context, {"mechanism", "username", "password"});
-  const YamlNode* named = sasl.find("mechanism");
-  const std::size_t mechanism =
-      named == nullptr ? 0 : read_choice(*named, "'mechanism'", kMechanisms, context.diagnostics).value_or(0);
+  const std::size_t mechanism = sasl.choice("mechanism", kMechanisms).value_or(0);
   if (mechanism > 0 && rd_kafka_version() < kFirstVersionWithScram) {
-    context.diagnostics.error(
-        named->position, fmt::format("SCRAM needs librdkafka 2.6.1 or later, and this system has {}, whose "
-                                     "logins Kafka refuses; use PLAIN over TLS, or a client certificate",
-                                     rd_kafka_version_str()));
+    sasl.refuse("mechanism",
+                fmt::format("SCRAM needs librdkafka 2.6.1 or later, and this system has {}, whose "
+                            "logins Kafka refuses; use PLAIN over TLS, or a client certificate",
+                            rd_kafka_version_str()));
   }
   properties.emplace_back("sasl.mechanism", kMechanisms.at(mechanism));
   for (const std::string key : {"username", "password"}) {
@@ -90,8 +89,7 @@ void read_kafka_security(const Settings& settings, KafkaProperties& properties) 
 }
 
 void read_kafka_options(const Settings& settings, KafkaProperties& properties) {
-  const std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> trial(rd_kafka_conf_new(),
-                                                                                 rd_kafka_conf_destroy);
+  const KafkaOwner<rd_kafka_conf_t, rd_kafka_conf_destroy> trial(rd_kafka_conf_new());
   for (const auto& [key, node] : settings.entries("options")) {
     const std::string name(key.text);
     const std::optional<std::string> value = read_text(node, "an option", settings.diagnostics());
@@ -99,7 +97,7 @@ void read_kafka_options(const Settings& settings, KafkaProperties& properties) {
     // The library's own message would repeat the value.
     const rd_kafka_conf_res_t result =
         rd_kafka_conf_set(trial.get(), name.c_str(), value->c_str(), nullptr, 0);
-    if (std::ranges::count(kOwnKafkaProperties, name) > 0) {
+    if (std::ranges::contains(kOwnKafkaProperties, name)) {
       settings.diagnostics().error(key.position, fmt::format("weir sets '{}' itself", name));
     } else if (result == RD_KAFKA_CONF_UNKNOWN) {
       settings.diagnostics().error(key.position, fmt::format("librdkafka has no property '{}'", name));
@@ -130,9 +128,7 @@ std::shared_ptr<const KafkaSettings> read_kafka_settings(const YamlNode& node, S
 
 std::string read_kafka_topic(const Settings& settings) {
   if (!settings.context().kafka) {
-    settings.diagnostics().error(
-        settings.find("type")->position,
-        "this needs a top-level 'kafka', such as 'kafka: {brokers: [localhost:9092]}'");
+    settings.refuse("type", "this needs a top-level 'kafka', such as 'kafka: {brokers: [localhost:9092]}'");
   }
   settings.require("topic");
   return read_kafka_name(settings, "topic");

@@ -1,7 +1,5 @@
 #include "io/listen_options.h"
 
-#include <algorithm>
-
 #include "io/settings.h"
 #include "io/tls.h"
 
@@ -28,35 +26,26 @@ std::vector<NetworkSet> read_allow(const Settings& settings) {
 
 }  // namespace
 
-bool ListenOptions::admits(const Address& peer) const {
-  return allow.empty() ||
-         std::ranges::any_of(allow, [&](const NetworkSet& network) { return network.contains(peer.ip); });
-}
-
-void sample_refusals(const SampleWriter& writer, std::uint64_t refused) {
-  writer.counter("weir_refused_total", refused, "Connections and datagrams from peers that are not allowed.");
-}
-
 ListenOptions read_listen_options(const Settings& settings, std::string_view other_guards) {
   ListenOptions options{.allow = read_allow(settings)};
   const YamlNode* tls = settings.find("tls");
   if (tls != nullptr) options.tls = read_tls_server(*tls, settings.context());
-  const YamlNode* node = settings.require("listen");
+  settings.require("listen");
   const std::optional<std::string> text = settings.text("listen");
   if (!text) return options;
 
   const std::optional<Address> address = parse_address(*text);
   if (!address) {
-    settings.diagnostics().error(node->position, "'listen' must be " + std::string(kAddressForms));
+    settings.refuse("listen", "'listen' must be " + std::string(kAddressForms));
     return options;
   }
   const bool is_guarded = settings.find("allow") != nullptr || settings.find("token") != nullptr ||
                           (tls != nullptr && tls->find("client_ca") != nullptr);
   if (!address->is_loopback() && !is_guarded) {
-    settings.diagnostics().error(node->position,
-                                 "other machines can reach this address, so say which may: add, for example, "
-                                 "'allow: [10.0.0.0/8]'" +
-                                     std::string(other_guards));
+    settings.refuse("listen",
+                    "other machines can reach this address, so say which may: add, for example, "
+                    "'allow: [10.0.0.0/8]'" +
+                        std::string(other_guards));
   }
   options.address = *address;
   return options;

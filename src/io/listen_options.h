@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "io/address.h"
-#include "io/samples.h"
 #include "weir/time.h"
 
 namespace weir {
@@ -18,8 +17,6 @@ struct ListenOptions {
   Address address;
   std::vector<NetworkSet> allow;   ///< Empty to admit all.
   std::shared_ptr<TlsServer> tls;  ///< Null for none.
-
-  bool admits(const Address& peer) const;
 };
 
 /// How much longer a handshake, a request or a reply may take once its listener is stopping.
@@ -33,9 +30,6 @@ struct ListenerOptions {
   /// How many more connections this and other listeners of its thread may hold between them.
   std::shared_ptr<std::size_t> spare_descriptors = std::make_shared<std::size_t>(SIZE_MAX);
 };
-
-/// The metric of every listener for the peers that `admits` turned away.
-void sample_refusals(const SampleWriter& writer, std::uint64_t refused);
 
 /// Reads `listen`, `allow` and `tls`. Refuses an address beyond loopback that has no `allow`, `token` or
 /// client certificates; `other_guards` ends that message with those that this listener offers besides

@@ -61,14 +61,7 @@ void Listener::accept_waiting() {
     if (stopping_) ++accepted_while_stopping_;
 
     const Address peer = address_of(endpoint);
-    if (options_.listen.admits(peer)) {
-      admit(std::move(socket), peer);
-    } else {
-      ++refused_;
-      refusal_log_.warn([&] {
-        return fmt::format("{} refused {}, which is not in 'allow'", options_.name, to_string(peer));
-      });
-    }
+    if (filter_.admit(peer)) admit(std::move(socket), peer);
   }
   if (stopping_) {
     acceptor_.close();
@@ -106,7 +99,7 @@ void Listener::shake_hands(const std::shared_ptr<PeerStream>& stream) {
 }
 
 void Listener::sample(const SampleWriter& writer) const {
-  sample_refusals(writer, refused_);
+  filter_.sample(writer);
   writer.gauge("weir_tcp_connections", *open_, "Open connections.");
   writer.counter("weir_tcp_accept_delays_total", delays_,
                  "Times that a connection had to wait for room or for a file descriptor.");

@@ -10,6 +10,7 @@
 
 #include "io/listen_options.h"
 #include "io/log.h"
+#include "io/peer_filter.h"
 #include "io/peer_stream.h"
 #include "io/samples.h"
 
@@ -52,10 +53,9 @@ class Listener {
   int accepted_while_stopping_ = 0;
   /// Connections may outlive this inside a stopped io_context.
   std::shared_ptr<Count> open_ = std::make_shared<Count>(0);
-  Count refused_{0};
+  PeerFilter filter_{options_.name, options_.listen.allow};
   Count delays_{0};
   Count failed_handshakes_{0};
-  LimitedLog refusal_log_;
   LimitedLog delay_log_;
   LimitedLog handshake_log_;
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/json.h"
+#include "io/printable.h"
 #include "io/wall_clock.h"
 
 namespace weir {
@@ -32,15 +33,7 @@ void write_json_log(spdlog::level::level_enum level, std::string_view message) {
 void write_log(spdlog::level::level_enum level, std::string_view message) {
   if (log_format == LogFormat::json) return write_json_log(level, message);
   static spdlog::logger logger = make_logger("%Y-%m-%dT%H:%M:%S.%eZ %^%l%$ %v");
-  std::string line;
-  for (const char c : message) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte < 0x20 || byte == 0x7f) {
-      line += fmt::format("\\x{:02x}", byte);
-    } else {
-      line += c;
-    }
-  }
+  const std::string line = printable(message);
   logger.log(level, spdlog::string_view_t(line));
 }
 

@@ -24,8 +24,11 @@ PeerStream::PeerStream(Socket socket, const Address& peer, std::function<void()>
 }
 
 PeerStream::~PeerStream() {
-  end_rest();
-  if (tls_) end_output();
+  if (resting_descriptor_ >= 0) {
+    ::close(resting_descriptor_);
+  } else if (tls_) {
+    end_output();
+  }
   on_close_();
 }
 

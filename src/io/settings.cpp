@@ -50,6 +50,17 @@ Settings::Settings(const YamlNode& node, std::string_view what, SettingsContext&
                    const std::vector<std::string_view>& keys)
     : YamlMap(node, what, keys, context.diagnostics), context_(context) {}
 
+void Settings::refuse(std::string_view key, std::string message) const {
+  diagnostics().error(find(key)->position, std::move(message));
+}
+
+std::optional<std::size_t> Settings::choice(std::string_view key,
+                                            std::span<const std::string_view> choices) const {
+  const YamlNode* value = find(key);
+  if (value == nullptr) return std::nullopt;
+  return read_choice(*value, fmt::format("'{}'", key), choices, diagnostics());
+}
+
 bool Settings::is(std::string_view key, std::string_view word) const {
   const YamlNode* value = find(key);
   return value != nullptr && value->text == word;
@@ -61,16 +72,14 @@ std::optional<std::uint64_t> Settings::bytes(std::string_view key, std::uint64_t
   if (!written) return std::nullopt;
   const std::optional<std::uint64_t> size = parse_size(*written);
   if (size && *size >= least && *size <= most) return size;
-  diagnostics().error(
-      find(key)->position,
-      fmt::format("'{}' must be a size such as 64KiB, from {} to {} bytes", key, least, most));
+  refuse(key, fmt::format("'{}' must be a size such as 64KiB, from {} to {} bytes", key, least, most));
   return std::nullopt;
 }
 
 std::optional<Duration> Settings::timeout(std::string_view key) const {
   const std::optional<Duration> value = duration(key);
   if (value != 0) return value;
-  diagnostics().error(find(key)->position, fmt::format("'{}' must be above 0", key));
+  refuse(key, fmt::format("'{}' must be above 0", key));
   return std::nullopt;
 }
 
@@ -84,8 +93,8 @@ std::optional<std::filesystem::path> Settings::input_path(std::string_view key) 
   } else if (std::filesystem::is_regular_file(path, error)) {
     return path;
   }
-  diagnostics().error(find(key)->position, fmt::format("'{}' cannot be read: {}", key,
-                                                       error ? error.message() : "it is not a regular file"));
+  refuse(key,
+         fmt::format("'{}' cannot be read: {}", key, error ? error.message() : "it is not a regular file"));
   return std::nullopt;
 }
 
@@ -103,13 +112,13 @@ std::optional<std::filesystem::path> Settings::output_path(std::string_view key)
   } else if (fs::status(real.parent_path(), ignored).type() == fs::file_type::not_found && !real.empty()) {
     problem = "is in a folder that does not exist";
   } else if (!real.empty() && !fs::is_character_file(real, ignored) &&
-             std::ranges::count(context_.outputs, real) > 0) {
+             std::ranges::contains(context_.outputs, real)) {
     problem = "names a file that another setting writes";
   } else {
     context_.outputs.push_back(real);
     return path;
   }
-  diagnostics().error(find(key)->position, fmt::format("'{}' {}", key, problem));
+  refuse(key, fmt::format("'{}' {}", key, problem));
   return std::nullopt;
 }
 

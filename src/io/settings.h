@@ -37,6 +37,10 @@ class Settings : public YamlMap {
 
   Diagnostics& diagnostics() const { return context_.diagnostics; }
   SettingsContext& context() const { return context_; }
+  /// Reports an error at the value of a key that is there.
+  void refuse(std::string_view key, std::string message) const;
+  /// The index of the value among `choices`.
+  std::optional<std::size_t> choice(std::string_view key, std::span<const std::string_view> choices) const;
   /// Whether the value is this word.
   bool is(std::string_view key, std::string_view word) const;
   /// A number of bytes, or a size such as 64KiB or 4GB.

@@ -5,54 +5,40 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <string>
 #include <system_error>
-
-#include "io/file.h"
 
 namespace weir {
 
-void write_all(int descriptor, std::string_view bytes, const char* what) {
-  try {
-    while (!bytes.empty()) bytes.remove_prefix(write_some(descriptor, bytes));
-  } catch (const std::system_error& error) {
-    throw std::system_error(error.code(), what);
-  }
-}
-
-TemporaryFile::~TemporaryFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-}
-
 void TemporaryFile::append(std::string_view bytes) {
-  if (descriptor_ < 0) {
+  if (!file_) {
     const char* const chosen = std::getenv("TMPDIR");
     const std::string folder = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
-    failure_ = "cannot use a temporary file in " + folder + " (TMPDIR chooses the folder)";
+    const std::string name = "a temporary file in " + folder + " (TMPDIR chooses the folder)";
     std::string path = folder + "/weir-XXXXXX";
-    descriptor_ = ::mkostemp(path.data(), O_CLOEXEC | O_APPEND);
-    if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), failure_);
+    const int descriptor = ::mkostemp(path.data(), O_CLOEXEC | O_APPEND);
+    if (const int error = errno; descriptor < 0)
+      throw std::system_error(error, std::generic_category(), "cannot create " + name);
     ::unlink(path.c_str());
+    file_.emplace(descriptor, name);
   }
   try {
-    write_all(descriptor_, bytes, failure_.c_str());
+    file_->write(bytes);
   } catch (const std::system_error&) {
-    if (::ftruncate(descriptor_, static_cast<off_t>(size_)) != 0) size_ = ::lseek(descriptor_, 0, SEEK_END);
+    if (::ftruncate(file_->descriptor(), static_cast<off_t>(size_)) != 0) size_ = file_->size();
     throw;
   }
   size_ += bytes.size();
 }
 
 void TemporaryFile::read_at(std::uint64_t offset, std::span<char> buffer) const {
-  while (!buffer.empty()) {
-    const ssize_t size = ::pread(descriptor_, buffer.data(), buffer.size(), static_cast<off_t>(offset));
-    if (size <= 0) throw std::system_error(size < 0 ? errno : EIO, std::generic_category(), failure_);
-    buffer = buffer.subspan(static_cast<std::size_t>(size));
-    offset += static_cast<std::uint64_t>(size);
-  }
+  if (file_->read_at(offset, buffer) < buffer.size())
+    throw std::system_error(std::make_error_code(std::errc::io_error),
+                            "cannot read " + file_->path().string());
 }
 
 void TemporaryFile::discard(std::uint64_t offset, std::uint64_t bytes) const {
-  ::fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+  ::fallocate(file_->descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
               static_cast<off_t>(bytes));
 }
 

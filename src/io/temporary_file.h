@@ -1,23 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <string>
 #include <string_view>
 
-namespace weir {
+#include "io/file.h"
 
-/// Writes all of `bytes`. Throws std::system_error, whose message starts with `what`.
-void write_all(int descriptor, std::string_view bytes, const char* what);
+namespace weir {
 
 /// A file in $TMPDIR that has no name, and that only its owner could open. It is made at the first write.
 class TemporaryFile {
  public:
-  TemporaryFile() = default;
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-  ~TemporaryFile();
-
   /// Appends all or nothing.
   void append(std::string_view bytes);
   /// Fills all of `buffer`.
@@ -27,8 +21,7 @@ class TemporaryFile {
   std::uint64_t size() const { return size_; }
 
  private:
-  int descriptor_ = -1;
-  std::string failure_;
+  std::optional<File> file_;
   std::uint64_t size_ = 0;
 };
 

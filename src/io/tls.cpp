@@ -15,9 +15,8 @@ bool load_pem(const Settings& settings, std::string_view key, std::string_view c
     load(path->string());
     return true;
   } catch (const boost::system::system_error& error) {
-    settings.diagnostics().error(
-        settings.find(key)->position,
-        fmt::format("'{}' must be a PEM file with {} ({})", key, content, error.code().message()));
+    settings.refuse(
+        key, fmt::format("'{}' must be a PEM file with {} ({})", key, content, error.code().message()));
     return false;
   }
 }
@@ -46,7 +45,7 @@ std::shared_ptr<TlsServer> read_tls_server(const YamlNode& node, SettingsContext
   const bool has_cert = load_pem(settings, "cert", "a certificate",
                                  [&](const auto& path) { tls.use_certificate_chain_file(path); });
   if (has_key && has_cert && SSL_CTX_check_private_key(tls.native_handle()) != 1)
-    context.diagnostics.error(settings.find("key")->position, "'key' is not the key of 'cert'");
+    settings.refuse("key", "'key' is not the key of 'cert'");
   load_pem(settings, "client_ca", "certificates", [&](const auto& path) {
     tls.load_verify_file(path);
     tls.set_verify_mode(ssl::verify_peer | ssl::verify_fail_if_no_peer_cert);

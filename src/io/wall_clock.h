@@ -6,7 +6,7 @@
 
 namespace weir {
 
-inline Time wall_time() {
+inline Time wall_time() noexcept {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
 }
 

@@ -144,7 +144,7 @@ class AlertmanagerSink final : public PostingSink {
 SinkOpener read_alertmanager_sink(const YamlNode& node, SettingsContext& context) {
   const Settings settings(node, "an alertmanager sink", context,
                           with_http_target_keys({"type", "labels", "resend", "lifetime"}));
-  AlertmanagerOptions options{.target = read_http_target(settings, context, "/api/v2/alerts")};
+  AlertmanagerOptions options{.target = read_http_target(settings, "/api/v2/alerts")};
   for (const YamlNode& item : settings.list("labels"))
     options.data_labels.push_back(read_text(item, "a name in 'labels'", context.diagnostics).value_or(""));
   options.resend = read_period(settings, "resend", options.resend);

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <fstream>
-
 namespace weir {
 namespace {
 
@@ -29,17 +27,20 @@ std::unique_ptr<FileTail> FileTail::find(const std::filesystem::path& path, File
 }
 
 // After a kill, its lines may be only in the kernel's memory.
-FileTail::FileTail(const std::filesystem::path& path, FileMark mark) : file_(path, O_RDONLY), mark_(mark) {
+FileTail::FileTail(const std::filesystem::path& path, FileMark mark)
+    : file_(path, O_RDONLY), stream_(path, std::ios::binary), mark_(mark) {
+  if (const int error = errno; !stream_)
+    throw std::system_error(error, std::generic_category(), "cannot open " + path.string());
   file_.sync();
 }
 
 std::size_t FileTail::skip(std::string_view lines) {
-  std::ifstream stream(file_.path(), std::ios::binary);
-  stream.seekg(static_cast<std::streamoff>(mark_.offset));
+  stream_.clear();
+  stream_.seekg(static_cast<std::streamoff>(mark_.offset));
   std::size_t skipped = 0;
-  for (std::string found; skipped < lines.size() && std::getline(stream, found);) {
+  for (std::string found; skipped < lines.size() && std::getline(stream_, found);) {
     const std::string_view line = first_line(lines.substr(skipped));
-    if (!stream.eof()) found += '\n';
+    if (!stream_.eof()) found += '\n';
     if (found == line) {
       skipped += line.size();
     } else if (const std::string_view start = found.c_str(); line.starts_with(start)) {

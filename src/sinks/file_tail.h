@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fstream>
 #include <memory>
 
 #include "io/file.h"
@@ -28,6 +29,7 @@ class FileTail {
   bool mend(std::string_view start, std::string_view line);
 
   File file_;
+  std::ifstream stream_;  ///< Of the same file, whatever it is called by the time that it is read.
   FileMark mark_;
 };
 

@@ -45,25 +45,19 @@ class HttpSink final : public PostingSink {
   Arena arena_;
 };
 
-/// Whether the key, which has two choices, names the second.
-std::optional<bool> is_second_choice(const Settings& settings, std::string_view key,
-                                     const std::array<std::string_view, 2>& choices) {
-  const YamlNode* node = settings.find(key);
-  if (node == nullptr) return std::nullopt;
-  return read_choice(*node, "'" + std::string(key) + "'", choices, settings.diagnostics()) == 1U;
-}
-
 }  // namespace
 
 SinkOpener read_http_sink(const YamlNode& node, SettingsContext& context) {
+  static constexpr std::array<std::string_view, 2> kFormats{"json", "lines"};
+  static constexpr std::array<std::string_view, 2> kEscapes{"none", "slack"};
   const Settings settings(node, "an http sink", context,
                           with_http_target_keys({"type", "batch", "format", "body", "escape"}));
-  WebhookOptions options{.target = read_http_target(settings, context)};
+  WebhookOptions options{.target = read_http_target(settings)};
   options.batch = settings.integer("batch", 1, PostingSink::kMaxBatch).value_or(1);
-  options.as_lines = is_second_choice(settings, "format", {"json", "lines"}).value_or(false);
+  options.as_lines = settings.choice("format", kFormats) == 1U;
   if (options.as_lines) options.target.content_type = "application/x-ndjson";
-  const bool for_slack = is_second_choice(settings, "escape", {"none", "slack"})
-                             .value_or(options.target.host == "hooks.slack.com");
+  const bool for_slack =
+      settings.choice("escape", kEscapes).value_or(options.target.host == "hooks.slack.com" ? 1 : 0) == 1;
   if (const YamlNode* body = settings.find("body")) {
     options.body.emplace(*body, for_slack ? BodyTemplate::Escape::slack : BodyTemplate::Escape::none,
                          context.diagnostics);

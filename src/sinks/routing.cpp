@@ -9,7 +9,7 @@ namespace weir {
 namespace {
 
 bool goes_to(const std::string& sink, const std::vector<std::string>* to) {
-  return to == nullptr || to->empty() || std::ranges::find(*to, sink) != to->end();
+  return to == nullptr || to->empty() || std::ranges::contains(*to, sink);
 }
 
 void warn_of_too_many_alerts() {

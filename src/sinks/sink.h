@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/lines.h"
 #include "io/samples.h"
 #include "io/settings.h"
 
@@ -78,11 +79,5 @@ void sample_records(const SampleWriter& writer, std::uint64_t written, std::uint
 
 /// Checks one entry of `sinks`. Opens nothing.
 SinkOpener read_sink(const YamlNode& node, SettingsContext& context);
-
-/// Up to and with the first newline.
-inline std::string_view first_line(std::string_view lines) { return lines.substr(0, lines.find('\n') + 1); }
-
-/// The bytes up to and with the last newline.
-inline std::size_t whole_lines_size(std::string_view bytes) { return bytes.rfind('\n') + 1; }
 
 }  // namespace weir

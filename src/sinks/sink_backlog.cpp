@@ -1,6 +1,6 @@
 #include "sinks/sink_backlog.h"
 
-#include "sinks/sink.h"
+#include "io/lines.h"
 
 namespace weir {
 namespace {

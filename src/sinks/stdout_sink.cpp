@@ -41,7 +41,7 @@ SinkOpener read_stdout_sink(const YamlNode& node, SettingsContext& context) {
   const Settings settings(node, "a stdout sink", context, {"type"});
   // Two threads that write to one pipe would cut into each other's lines.
   const std::filesystem::path path = "/dev/stdout";
-  if (std::ranges::count(context.outputs, path) > 0) {
+  if (std::ranges::contains(context.outputs, path)) {
     context.diagnostics.error(settings.position_of("type"), "there can be only one stdout sink");
   }
   context.outputs.push_back(path);

@@ -125,9 +125,8 @@ SinkOpener read_tcp_sink(const YamlNode& node, SettingsContext& context) {
   int port = 0;
   const std::optional<std::string> address = settings.text("address");
   if (address && (!RE2::FullMatch(*address, kHostAndPort, &name, &ipv6, &port) || port < 1 || port > 65535)) {
-    context.diagnostics.error(
-        settings.find("address")->position,
-        "'address' must be a host and a port, such as logs.example.com:5140 or [::1]:5140");
+    settings.refuse("address",
+                    "'address' must be a host and a port, such as logs.example.com:5140 or [::1]:5140");
   }
   return {[host = name + ipv6, port] { return std::make_unique<TcpSink>(host, port); }};
 }

@@ -36,7 +36,7 @@ void JsonFramer::feed(std::string_view bytes) {
     } else if (byte == ' ' || byte == '\t' || byte == '\r') {
       if (at_line_start_) ++indent_;
       after_space_ = true;
-    } else if (item_.kind != Item::Kind::none || kByteOrderMark.find(byte) == std::string_view::npos) {
+    } else if (item_.kind != Item::Kind::none || !kByteOrderMark.contains(byte)) {
       take_token(byte);
       previous_ = byte;
       at_line_start_ = after_space_ = false;

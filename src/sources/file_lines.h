@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/lines.h"
 #include "sources/file_framer.h"
 #include "weir/engine.h"
 
@@ -25,12 +26,5 @@ Engine::Reader frame_json_lines(Engine::Reader bytes, const std::string& unwrap,
 /// Whether text starts as JSON lines, and so needs no JsonFramer. Reads into `head` until it has seen an
 /// object. Throws std::runtime_error if the text looks like CSV.
 bool starts_as_json_lines(const Engine::Reader& reader, std::string& head);
-
-/// Removes the first line from text that ends with a newline, and gives it without one.
-inline std::string_view take_line(std::string_view& lines) {
-  const std::string_view line = lines.substr(0, lines.find('\n'));
-  lines.remove_prefix(line.size() + 1);
-  return line;
-}
 
 }  // namespace weir

@@ -246,8 +246,7 @@ std::optional<TokenDigest> read_token(const Settings& settings) {
   const std::optional<std::string> token = settings.text("token");
   if (!token) return std::nullopt;
   if (token->empty() || !std::ranges::all_of(*token, absl::ascii_isgraph)) {
-    settings.diagnostics().error(settings.find("token")->position,
-                                 "'token' must be one or more ASCII characters, with no space or line end");
+    settings.refuse("token", "'token' must be one or more ASCII characters, with no space or line end");
   }
   return digest_of(*token);
 }

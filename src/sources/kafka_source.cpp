@@ -15,8 +15,7 @@ void read_keyed_topic(const Settings& settings, KafkaSourceOptions& options) {
     if (auto type = read_text(item, "a type", settings.diagnostics()))
       options.types.push_back(std::move(*type));
   }
-  if (const YamlNode* start = settings.find("start"))
-    options.starts_at_end = read_choice(*start, "'start'", kStarts, settings.diagnostics()) == 1U;
+  options.starts_at_end = settings.choice("start", kStarts) == 1U;
 }
 
 }  // namespace
@@ -43,8 +42,7 @@ KafkaSourceOptions read_kafka_source(const YamlNode& node, SettingsContext& cont
     read_keyed_topic(settings, options);
   }
   if (context.kafka && context.kafka->group.empty()) {
-    context.diagnostics.error(settings.find("type")->position,
-                              "a kafka source needs a 'group' in the top-level 'kafka'");
+    settings.refuse("type", "a kafka source needs a 'group' in the top-level 'kafka'");
   }
   return options;
 }

@@ -17,7 +17,7 @@ class UnwrappingSender final : public Sender {
   void send(std::string_view bytes, Time now) override {
     now_ = now;
     // Each line is its own document, so that one that was cut cannot swallow the next.
-    while (bytes.find('\n') != std::string_view::npos) {
+    while (bytes.contains('\n')) {
       reframer_.feed(take_line(bytes));
       reframer_.end_document();
     }

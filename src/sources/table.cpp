@@ -19,9 +19,16 @@ constexpr std::size_t kMaxTableErrors = 20;
 Engine::Reader open_table_lines(const TableOptions& table, OriginListener listener) {
   Engine::Reader bytes = decode_bytes(table.content ? read_view(*table.content) : read_file(table.path));
   std::string head;
-  append_read(bytes, head);
-  const std::size_t first = head.find_first_not_of(" \t\r\n");
-  const bool is_json = first == std::string::npos || head[first] == '{' || head[first] == '[';
+  std::size_t first = std::string::npos;
+  while (first == std::string::npos) {
+    const std::size_t blank = head.size();
+    // This is what a failed export leaves, and what a file holds just as it is being rewritten.
+    if (append_read(bytes, head) == 0 || blank > kMaxLineBytes)
+      throw std::runtime_error(
+          "is empty; for a table with no rows, write [] in JSON, or only the header in CSV");
+    first = head.find_first_not_of(" \t\r\n", blank);
+  }
+  const bool is_json = head[first] == '{' || head[first] == '[';
   bytes = read_text_then(std::move(head), std::move(bytes));
   if (is_json && table.path.extension() != ".csv")
     return frame_json_lines(std::move(bytes), table.unwrap, std::move(listener));
@@ -54,9 +61,8 @@ class TableChecker final : ObjectReader::Visitor {
 
  private:
   void read_rows() {
-    const Engine::Reader lines = open_table_lines(table_, [this](std::span<const LineOrigin> origins) {
-      origins_.insert(origins_.end(), origins.begin(), origins.end());
-    });
+    const Engine::Reader lines = open_table_lines(
+        table_, [this](std::span<const LineOrigin> origins) { origins_.append_range(origins); });
     ObjectReader reader(fields_);
     Framer framer;
     for (bool ended = false; !ended && found_.size() < kMaxTableErrors;) {
@@ -108,7 +114,7 @@ class TableChecker final : ObjectReader::Visitor {
   }
 
   bool is_key(std::size_t field) const {
-    return std::ranges::count(type_.key, fields_[field].path, &Field::path) > 0;
+    return std::ranges::contains(type_.key, fields_[field].path, &Field::path);
   }
 
   LineOrigin origin_of(const ObjectReader::Line& line) const {

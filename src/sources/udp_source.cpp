@@ -10,6 +10,7 @@
 #include <list>
 
 #include "io/log.h"
+#include "io/peer_filter.h"
 #include "io/wall_clock.h"
 #include "sources/datagram_batch.h"
 
@@ -54,7 +55,7 @@ class UdpSource final : public Source {
 
   void sample(const SampleWriter& writer) const override {
     sample_received(writer, bytes_);
-    sample_refusals(writer, refused_);
+    filter_.sample(writer);
     writer.gauge("weir_udp_peers", peer_count_, "Peers that are remembered as senders.");
     writer.counter("weir_udp_truncated_total", truncated_, "Datagrams that were longer than max_datagram.");
     writer.counter("weir_udp_dropped_total", dropped_, "Datagrams that the kernel dropped.");
@@ -112,13 +113,7 @@ class UdpSource final : public Source {
   /// The peer of a datagram, or null if it is not allowed.
   Peer* admit(std::size_t index, Time heard) {
     const Address address = batch_.peer(index);
-    if (!options_.stream.listen.admits(address)) {
-      ++refused_;
-      refusal_log_.warn([&] {
-        return fmt::format("source '{}' refused {}, which is not in 'allow'", name_, to_string(address));
-      });
-      return nullptr;
-    }
+    if (!filter_.admit(address)) return nullptr;
     if (batch_.is_truncated(index)) {
       ++truncated_;
       truncation_log_.warn([&] {
@@ -214,12 +209,11 @@ class UdpSource final : public Source {
   bool paused_ = false;
   std::uint64_t turns_ = 0;                 ///< Tells the end of this pause from that of an earlier one.
   std::optional<std::size_t> drain_bytes_;  ///< How much more may be read, once stopping.
+  PeerFilter filter_{"source '" + name_ + "'", options_.stream.listen.allow};
   Count bytes_{0};
-  Count refused_{0};
   Count peer_count_{0};
   Count truncated_{0};
   Count dropped_{0};
-  LimitedLog refusal_log_;
   LimitedLog truncation_log_;
   LimitedLog drop_log_;
 };

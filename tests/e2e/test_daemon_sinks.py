@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import time
 import stat
 import subprocess
 import threading
@@ -93,9 +94,20 @@ def test_a_second_signal_ends_a_stuck_drain_and_keeps_what_is_left(start):
     daemon.process.terminate()
     daemon.wait_for_log("stopping: SIGTERM")
     assert (daemon.request("/-/ready")[0], daemon.request("/-/healthy")[0]) == (503, 200)
+    time.sleep(1.1)  # Any sooner, it would count as the same signal.
     daemon.process.terminate()
     daemon.wait(status=1)
     assert "No space left on device" in daemon.log()
+    assert "sink 'full' keeps 3 records" in daemon.log()
+
+
+def test_a_signal_that_comes_twice_at_once_leaves_the_stop_orderly(start):
+    daemon = start(sinks={"full": {"type": "file", "path": "/dev/full"}}, limits={"drain": "1s"})
+    daemon.send(numbered(range(3)))
+    daemon.wait_for_metric("weir_sink_backlog_records", 3)
+    daemon.freeze()
+    daemon.process.send_signal(signal.SIGINT)  # Two of one kind would merge while it is frozen.
+    daemon.stop()
     assert "sink 'full' keeps 3 records" in daemon.log()
 
 

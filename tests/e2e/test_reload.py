@@ -170,6 +170,19 @@ def test_a_table_is_replaced_whole_or_not_at_all(start, tmp_path):
     assert daemon.log().count("source 'hosts' loaded 2 rows") == 2
 
 
+@pytest.mark.parametrize(("path", "no_rows"), [("hosts.csv", "name,owner\n"), ("hosts.json", "[]")])
+def test_only_a_file_that_says_so_empties_a_table(start, tmp_path, path, no_rows):
+    table = tmp_path / path
+    table.write_text("name,owner\na,ann\n")
+    daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": {**TABLE, "path": path}})
+    table.write_text("")
+    assert f"{path}: error: is empty" in daemon.reload(status=500)
+    assert owners(daemon) == {"a": "ann"}
+    table.write_text(no_rows)
+    daemon.reload()
+    assert "source 'hosts' loaded 0 rows" in daemon.log()
+
+
 @pytest.mark.parametrize("end", ["stop", "close"])
 def test_a_restart_loads_a_table_only_if_it_has_changed(start, tmp_path, end):
     settings = {"sources": {"http": HTTP, "hosts": TABLE}}

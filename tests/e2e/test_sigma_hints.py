@@ -44,6 +44,12 @@ def test_why_names_the_fields_of_its_rule(weir):
     assert f"{UNSEEN}Event.EventData.Imgae\n" in output(weir, "why", [*MANY, TYPO], "--rule", "typo")
 
 
+def test_why_takes_an_id_in_place_of_a_title(weir):
+    rules = [SOUND | {"id": "id-1"}, TYPO | {"title": "sound", "id": "id-2"}]
+    assert "1 firing," in output(weir, "why", rules, "--rule", "id-1")
+    assert output(weir, "why", rules, "--rule", "id-2").startswith("sound (id-2) (")
+
+
 def test_events_of_another_form_lead_to_the_mapping(weir):
     text = output(weir, "replay", [SOUND], event={"winlog": {"channel": "Security"}})
     assert "--sigma-mapping" in text and UNSEEN not in text

@@ -77,6 +77,8 @@ def test_a_table_that_does_not_fit_in_memory_stops_the_start(weir, tmp_path):
 
 
 FAULTS = {
+    "hosts: error: is empty": "",
+    "hosts: error: is empty; for a table with no rows": gzip.compress(b"\xef\xbb\xbf \r\n"),
     "hosts: error: is UTF-16": CSV.encode("utf-16"),
     "hosts:2:1: error: this row is not UTF-8": CSV.encode("cp1252"),
     "hosts:5:1: error: this row has 2 cells, but the header on line 1 has 4": CSV + "a,1\n",

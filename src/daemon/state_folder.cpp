@@ -1,4 +1,4 @@
-#include "sinks/state_folder.h"
+#include "daemon/state_folder.h"
 
 #include <absl/strings/ascii.h>
 #include <fcntl.h>

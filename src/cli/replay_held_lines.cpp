@@ -1,6 +1,8 @@
-#include "cli/replay_spool.h"
+#include "cli/replay_held_lines.h"
 
 #include <algorithm>
+
+#include "io/lines.h"
 
 namespace weir {
 
@@ -19,7 +21,7 @@ void HeldLines::release(const std::function<void(std::string_view)>& take) const
     block.resize(carried + std::min(kBlockBytes, oldest_.size() - offset));
     oldest_.read_at(offset, std::span(block).subspan(carried));
     oldest_.discard(offset, kBlockBytes);
-    const std::size_t whole = block.rfind('\n') + 1;
+    const std::size_t whole = whole_lines_size(block);
     take(std::string_view(block).substr(0, whole));
     block.erase(0, whole);
   }
