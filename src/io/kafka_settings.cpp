@@ -15,12 +15,13 @@ namespace {
 /// Before 2.6.1, its SCRAM nonce is one that Kafka 3.8.1 and later refuse as "invalid credentials".
 constexpr int kFirstVersionWithScram = 0x02060100;
 
-/// What delivery and fencing depend on, and what other keys set.
+/// What delivery, fencing and the clocks depend on, and what other keys set.
 constexpr auto kOwnKafkaProperties = std::to_array<std::string_view>(
     {"acks", "auto.commit.enable", "auto.offset.reset", "bootstrap.servers", "delivery.report.only.error",
      "enable.auto.commit", "enable.auto.offset.store", "enable.idempotence", "enable.partition.eof",
-     "group.id", "isolation.level", "metadata.broker.list", "partition.assignment.strategy",
-     "request.required.acks", "session.timeout.ms", "transaction.timeout.ms", "transactional.id"});
+     "fetch.wait.max.ms", "group.id", "isolation.level", "metadata.broker.list",
+     "partition.assignment.strategy", "request.required.acks", "session.timeout.ms", "transaction.timeout.ms",
+     "transactional.id"});
 
 /// Of a topic, and of a group, whose name is part of one.
 std::string read_kafka_name(const Settings& settings, std::string_view key) {

@@ -5,6 +5,8 @@
 #include <re2/re2.h>
 #include <xxhash.h>
 
+#include <ranges>
+
 #include "io/wall_clock.h"
 #include "weir/state.h"
 
@@ -43,6 +45,8 @@ class PieceCollector {
 
   void take(const rd_kafka_message_t& message, std::string_view prefix) {
     next_ = message.offset + 1;
+    // A later owner has written it, and the rest of its transaction may not be read.
+    if (message.offset >= end_) return;
     const std::string_view key(static_cast<const char*>(message.key), message.key_len);
     std::size_t index = 0;
     if (!key.starts_with(prefix) || !absl::SimpleAtoi(std::string(key.substr(prefix.size())), &index)) return;
@@ -146,8 +150,8 @@ std::optional<std::map<std::int32_t, StoredCheckpoint>> fetch_checkpoints(
   constexpr int kPollMilliseconds = 100;
   PieceCollectors collectors = start_collecting(consumer, settings, marks);
   const std::string prefix = settings.group + "/";
-  const auto is_done = [](const auto& entry) { return entry.second.is_done(); };
-  for (Time heard = steady_time(); !std::ranges::all_of(collectors, is_done);) {
+  for (Time heard = steady_time();
+       !std::ranges::all_of(collectors | std::views::values, &PieceCollector::is_done);) {
     const FetchedMessage message = consumer.poll(kPollMilliseconds);
     if (consumer.news() != GroupConsumer::News::none) return std::nullopt;
     if (!message && steady_time() - heard > 2 * settings.timeout)

@@ -16,11 +16,13 @@ void PartWriter::compress(std::string_view bytes, bool is_last) {
   constexpr std::size_t kRoom = std::size_t{32} << 10;
   ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
   for (std::size_t left = 1; is_last ? left > 0 : in.pos < in.size;) {
-    part_.resize(part_.size() + kRoom);
-    ZSTD_outBuffer out{part_.data(), part_.size(), part_.size() - kRoom};
-    left = ZSTD_compressStream2(zstd_.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue);
+    const std::size_t filled = part_.size();
+    part_.resize_and_overwrite(filled + kRoom, [&](char* data, std::size_t size) {
+      ZSTD_outBuffer out{data, size, filled};
+      left = ZSTD_compressStream2(zstd_.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue);
+      return out.pos;
+    });
     if (ZSTD_isError(left) != 0) throw std::runtime_error(ZSTD_getErrorName(left));
-    part_.resize(out.pos);
   }
 }
 

@@ -1,12 +1,23 @@
 #include "kafka/feed.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 
 #include "core/json.h"
 #include "pipeline/object_reader.h"
+#include "sources/file_bytes.h"
 #include "sources/file_framer.h"
 
 namespace weir {
+namespace {
+
+bool is_list(std::string_view json) {
+  const auto first = std::ranges::find_if_not(json, absl::ascii_isspace);
+  return first != json.end() && *first == '[';
+}
+
+}  // namespace
 
 void Feed::start_at(FeedCursor cursor) {
   sent_cursor_ = cursor;
@@ -22,7 +33,8 @@ void Feed::take(std::int64_t offset, std::string_view value) {
   if (offset < fetched_) return;
   fetched_ = offset + 1;
   if (value.ends_with('\n')) value.remove_suffix(1);
-  if (value.starts_with('[') || value.find('\n') != std::string_view::npos) [[unlikely]] {
+  if (value.starts_with(kByteOrderMark)) value.remove_prefix(kByteOrderMark.size());
+  if (is_list(value) || value.contains('\n')) [[unlikely]] {
     JsonFramer framer;
     framer.feed(value);
     framer.finish();

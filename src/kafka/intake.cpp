@@ -1,6 +1,7 @@
 #include "kafka/intake.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "io/wall_clock.h"
 
@@ -11,24 +12,34 @@ constexpr std::size_t kBytesPerStep = std::size_t{112} << 10;
 /// A partition is paused when more than the first of these waits in it, and resumed below the second.
 constexpr std::size_t kMostWaitingBytes = std::size_t{4} << 20;
 constexpr std::size_t kFewWaitingBytes = std::size_t{1} << 20;
-constexpr Duration kQuestionInterval = 50 * kMillisecond;
 constexpr Duration kTimeToMeetGoals = 300 * kMillisecond;
-constexpr Duration kAnswerPatience = 2 * kSecond;
 
 }  // namespace
 
 Intake::Intake(GroupConsumer& consumer, const KafkaUnits& units)
-    : consumer_(consumer), units_(units), last_answer_(steady_time()) {
+    : consumer_(consumer),
+      units_(units),
+      readers_(readers_in(units)),
+      watcher_(consumer, starts()),
+      last_answer_(steady_time()) {
+  consumer.fetch(starts());
+}
+
+Intake::ReadersByPartition Intake::readers_in(const KafkaUnits& units) {
+  ReadersByPartition readers;
   for (const auto& unit : units) {
     for (UnitInput::Partition& partition : unit->input().partitions())
-      readers_[{partition.feed.options().topic, partition.feed.partition()}].push_back(&partition);
+      readers[{partition.feed.options().topic, partition.feed.partition()}].push_back(&partition);
   }
-  PartitionList starts;
-  for (const auto& [name, readers] : readers_) {
-    const auto fetched = [](const UnitInput::Partition* partition) { return partition->feed.fetched(); };
-    starts.add(name.first, name.second, fetched(std::ranges::min(readers, {}, fetched)));
-  }
-  consumer.fetch(starts);
+  return readers;
+}
+
+PartitionList Intake::starts() const {
+  const auto fetched = [](const UnitInput::Partition* partition) { return partition->feed.fetched(); };
+  PartitionList list;
+  for (const auto& [name, readers] : readers_)
+    list.add(name.first, name.second, std::ranges::min(readers | std::views::transform(fetched)));
+  return list;
 }
 
 void Intake::deliver(const rd_kafka_message_t& message) {
@@ -94,31 +105,13 @@ void Intake::feed(KafkaUnit& unit, Time now, bool may_feed) {
 }
 
 void Intake::watch_ends() {
-  if (ends_.valid()) {
-    if (ends_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-    if (const std::optional<Ends> ends = ends_.get()) note_ends(*ends);
-  }
-  if (readers_.empty()) last_answer_ = steady_time();
-  if (readers_.empty() || steady_time() < next_question_) return;
-  next_question_ = steady_time() + kQuestionInterval;
-  Ends question{wall_time()};
-  for (const auto& [name, readers] : readers_)
-    question.offsets.add(name.first, name.second, RD_KAFKA_OFFSET_END);
-  // It also wakes the library's fetcher, which would otherwise sleep for a second once its queue is full.
-  ends_ = std::async(std::launch::async, [this, ends = std::move(question)]() mutable -> std::optional<Ends> {
-    try {
-      consumer_.look_up(ends.offsets, kAnswerPatience);
-      return std::move(ends);
-    } catch (const KafkaError&) {
-      return std::nullopt;  // The library logs a broker that is down. Meanwhile no clock runs on.
-    }
-  });
+  if (const std::optional<EndWatcher::Ends> ends = watcher_.take()) note_ends(*ends);
 }
 
-void Intake::note_ends(const Ends& ends) {
-  last_answer_ = steady_time();
+void Intake::note_ends(const EndWatcher::Ends& ends) {
+  last_answer_ = ends.answered_at;
   const bool sets_goals = has_met_goals();
-  if (sets_goals) goals_set_at_ = last_answer_;
+  if (sets_goals) goals_set_at_ = steady_time();
   for (const rd_kafka_topic_partition_t& entry : ends.offsets.entries()) {
     const std::int64_t end = std::max(entry.offset, consumer_.last_seen_end(entry.topic, entry.partition));
     for (UnitInput::Partition* partition : readers_.at({entry.topic, entry.partition})) {
@@ -126,7 +119,7 @@ void Intake::note_ends(const Ends& ends) {
       if (sets_goals) partition->goal = entry.offset;
     }
   }
-  for (const auto& unit : units_) unit->input().tick(ends.asked_at);
+  for (const auto& unit : units_) unit->input().tick(ends.asked_at, ends.follows_outage);
 }
 
 std::map<std::string, std::int64_t> Intake::lag() const {

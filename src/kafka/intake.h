@@ -1,10 +1,9 @@
 #pragma once
 
-#include <future>
 #include <map>
-#include <optional>
 #include <string>
 
+#include "kafka/end_watcher.h"
 #include "kafka/takeover.h"
 
 namespace weir {
@@ -28,28 +27,24 @@ class Intake {
 
  private:
   using Readers = std::vector<UnitInput::Partition*>;  ///< Of a broadcast topic, one for each unit.
-  using PartitionName = std::pair<std::string, std::int32_t>;
+  using ReadersByPartition = std::map<std::pair<std::string, std::int32_t>, Readers>;
 
-  struct Ends {
-    Time asked_at = 0;
-    PartitionList offsets;
-  };
-
+  static ReadersByPartition readers_in(const KafkaUnits& units);
+  PartitionList starts() const;
   void deliver(const rd_kafka_message_t& message);
   void feed(KafkaUnit& unit, Time now, bool may_feed);
   bool has_met_goals() const;
-  void note_ends(const Ends& ends);
+  void note_ends(const EndWatcher::Ends& ends);
 
   GroupConsumer& consumer_;
   const KafkaUnits& units_;
-  std::map<PartitionName, Readers> readers_;
+  ReadersByPartition readers_;
   const rd_kafka_topic_t* last_topic_ = nullptr;  ///< Messages come in runs from one partition.
   std::int32_t last_partition_ = 0;
   Readers* last_readers_ = nullptr;
   bool has_fed_part_ = false;
 
-  std::future<std::optional<Ends>> ends_;
-  Time next_question_ = 0;
+  EndWatcher watcher_;
   Time last_answer_;
   Time goals_set_at_ = 0;
 };

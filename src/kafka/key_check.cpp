@@ -106,7 +106,7 @@ class KeyChecker {
     const std::string& key = carriers.front()->key;
     const Type& type = rules_.types[id];
     // Otherwise two units could each have a version of one entity.
-    const bool stays = !type.is_entity || std::ranges::count(type.key, key, &Field::path) > 0;
+    const bool stays = !type.is_entity || std::ranges::contains(type.key, key, &Field::path);
     if (!key.empty() && stays && has_one_key(id)) input_[id].keys = {key};
   }
 

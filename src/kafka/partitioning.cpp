@@ -8,8 +8,8 @@ namespace weir {
 namespace {
 
 bool emits(const Rule& rule) {
-  const auto is_emit = [](const Action& action) { return action.kind == Action::Kind::emit; };
-  return std::ranges::any_of(rule.then, is_emit) || std::ranges::any_of(rule.clear, is_emit);
+  return std::ranges::contains(rule.then, Action::Kind::emit, &Action::kind) ||
+         std::ranges::contains(rule.clear, Action::Kind::emit, &Action::kind);
 }
 
 bool makes_facts(const Action& action) {

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <future>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -41,8 +42,7 @@ EngineOptions share_of(EngineOptions options, std::size_t units) {
 }
 
 KafkaUnits restore_units(Checkpoints checkpoints, const KafkaSetup& setup, const UnitRules& rules) {
-  std::vector<std::pair<std::int32_t, StoredCheckpoint>> stored(std::make_move_iterator(checkpoints.begin()),
-                                                                std::make_move_iterator(checkpoints.end()));
+  auto stored = checkpoints | std::views::as_rvalue | std::ranges::to<std::vector>();
   const EngineOptions options = share_of(setup.engine, stored.size());
   KafkaUnits units(stored.size());
   std::atomic<std::size_t> next{0};

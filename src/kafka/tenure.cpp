@@ -11,11 +11,18 @@ constexpr Duration kLongestStep = 20 * kMillisecond;
 /// While input is waiting, commits are put off so that they take a tenth of the time, but not for too long.
 constexpr int kWorkPerCommitCost = 9;
 constexpr Duration kLongestCommitDelay = 5 * kSecond;
+constexpr std::uint64_t kCheckpointedBytesPerMillisecond = 250'000;
 constexpr std::size_t kMostUncommittedBytes = std::size_t{16} << 20;
 constexpr std::size_t kMostOutboxBytes = std::size_t{64} << 20;
 /// Time for a sink to deliver, so that one which keeps up has nothing to spool.
 constexpr Duration kSecuringDelay = kSecond / 2;
 constexpr Duration kLongestHandOn = kSecond;
+
+std::uint64_t sum_over(const KafkaUnits& units, const auto& bytes_of) {
+  std::uint64_t bytes = 0;
+  for (const auto& unit : units) bytes += std::invoke(bytes_of, *unit);
+  return bytes;
+}
 
 }  // namespace
 
@@ -25,9 +32,7 @@ Tenure::Tenure(KafkaUnits units, Parts parts)
 }
 
 std::size_t Tenure::outbox_bytes() const {
-  std::size_t bytes = 0;
-  for (const auto& unit : units_) bytes += unit->outbox().bytes();
-  return bytes;
+  return sum_over(units_, [](KafkaUnit& unit) { return unit.outbox().bytes(); });
 }
 
 void Tenure::step() {
@@ -44,13 +49,22 @@ void Tenure::step() {
   if (is_commit_due()) commit();
 }
 
-bool Tenure::is_commit_due() const {
-  std::size_t bytes = 0;
-  for (const auto& unit : units_) bytes += unit->output().bytes();
-  const Duration delay =
-      intake_.is_behind() ? std::min(kWorkPerCommitCost * commit_cost_, kLongestCommitDelay) : 0;
-  return bytes > kMostUncommittedBytes ||
-         steady_time() - committed_at_ >= std::max(parts_.setup.settings->commit, delay);
+/// The last commit alone would say too little of a state that is growing.
+Duration Tenure::expected_commit_cost() const {
+  const std::uint64_t bytes = sum_over(units_, &KafkaUnit::uncommitted_bytes);
+  return std::max(commit_cost_,
+                  static_cast<Duration>(bytes / kCheckpointedBytesPerMillisecond) * kMillisecond);
+}
+
+bool Tenure::is_commit_due() {
+  if (sum_over(units_, [](KafkaUnit& unit) { return unit.output().bytes(); }) > kMostUncommittedBytes)
+    return true;
+  const Duration waited = steady_time() - committed_at_;
+  if (waited < parts_.setup.settings->commit) return false;
+  if (!intake_.is_behind()) return true;
+  if (waited >= backlog_delay_)
+    backlog_delay_ = std::min(kWorkPerCommitCost * expected_commit_cost(), kLongestCommitDelay);
+  return waited >= backlog_delay_;
 }
 
 void Tenure::commit(bool is_last) {
@@ -67,6 +81,7 @@ void Tenure::commit(bool is_last) {
     push_outboxes();
   }
   committed_at_ = steady_time();
+  backlog_delay_ = 0;
 }
 
 void Tenure::push_outboxes() {

@@ -44,7 +44,8 @@ class Tenure {
     std::future<bool> outcome;
   };
 
-  bool is_commit_due() const;
+  Duration expected_commit_cost() const;
+  bool is_commit_due();
   void push_outboxes();
   void empty_outboxes(Duration delay);
 
@@ -53,7 +54,8 @@ class Tenure {
   Intake intake_;
   Time committed_at_;
   Duration commit_cost_ = 0;
-  std::uint64_t round_ = 0;  ///< Of pushing outboxes.
+  Duration backlog_delay_ = 0;  ///< Of the next commit, as last worked out.
+  std::uint64_t round_ = 0;     ///< Of pushing outboxes.
   std::optional<Securing> securing_;
   LimitedLog outbox_log_;
 };

@@ -1,6 +1,7 @@
 #include "kafka/totals.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir {
 namespace {
@@ -38,8 +39,8 @@ void clear_gauges(Statistics& totals) {
 }
 
 void add_increase(Statistics& totals, const Statistics& before, const Statistics& now) {
-  for (std::size_t rule = 0; rule < now.rules.size(); ++rule)
-    add_rule_increase(totals.rules[rule], before.rules[rule], now.rules[rule]);
+  for (const auto& [total, earlier, rule] : std::views::zip(totals.rules, before.rules, now.rules))
+    add_rule_increase(total, earlier, rule);
   for (const auto& [name, source] : now.sources) {
     const auto earlier = before.sources.find(name);
     add_source_increase(totals.sources[name],

@@ -122,6 +122,12 @@ std::uint64_t KafkaUnit::offset_sum() {
   return sum;
 }
 
+std::uint64_t KafkaUnit::uncommitted_bytes() const {
+  if (const std::optional<std::size_t> logged = log_.bytes()) return *logged;
+  const Statistics now = engine_->statistics();
+  return now.state_bytes + now.held_bytes;
+}
+
 std::optional<KafkaUnit::Commit> KafkaUnit::prepare_commit(LocalOutputs& outputs, bool is_last) {
   flush();
   const std::optional<std::size_t> logged = log_.bytes();

@@ -42,6 +42,8 @@ class KafkaUnit {
   /// `must_read_again` need a new unit instead.
   std::optional<Reload> reload(const UnitRules& rules);
 
+  /// Roughly how much a commit would now have to go through.
+  std::uint64_t uncommitted_bytes() const;
   /// Reports the rejects, and gives what has happened since the last commit. If that is only the passing of
   /// time, it gives nothing, unless this is the last. The unit is of no more use if the commit fails.
   std::optional<Commit> prepare_commit(LocalOutputs& outputs, bool is_last);

@@ -12,8 +12,6 @@ namespace {
 /// Merged topics take turns of this much event time. Shorter turns would make smaller chunks, and longer
 /// ones keep the clock further back.
 constexpr Duration kMergeTurn = 100 * kMillisecond;
-/// A longer time between ticks means that weir or the broker was away.
-constexpr Duration kLongestTickGap = kSecond / 2;
 
 /// A restored sender keeps its options, so one with other options must have another name.
 std::string keyed_sender_name(const KafkaSourceOptions& options) {
@@ -154,11 +152,11 @@ bool UnitInput::feed_merged(Time now) {
   }
 }
 
-void UnitInput::tick(Time asked_at) {
+void UnitInput::tick(Time asked_at, bool follows_outage) {
   if (is_loading()) return;
-  const bool was_away = asked_at - std::exchange(last_tick_, asked_at) > kLongestTickGap;
   for (Partition& partition : keyed())
-    partition.sender->expect_more(was_away || scanner_ || partition.feed.cursor().offset < partition.end);
+    partition.sender->expect_more(follows_outage || scanner_ ||
+                                  partition.feed.cursor().offset < partition.end);
   engine_->tick(asked_at);
 }
 

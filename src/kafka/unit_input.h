@@ -40,8 +40,8 @@ class UnitInput {
   /// Gives the engine what it may have now. True if that was anything.
   bool feed(Time now, bool with_events);
   /// `asked_at` is when the partitions' ends were asked for. No partition that is short of its end, nor any
-  /// after a time in which none could be seen, counts as quiet.
-  void tick(Time asked_at);
+  /// after an outage, counts as quiet.
+  void tick(Time asked_at, bool follows_outage);
 
   /// Replaces the sender and line of a reject by its partition and offset.
   void locate(Reject& reject) const;
@@ -55,7 +55,6 @@ class UnitInput {
   std::size_t keyed_ = 0;
   Engine* engine_ = nullptr;
   std::optional<TimeScanner> scanner_;  ///< Only where topics are merged.
-  Time last_tick_ = 0;
 };
 
 }  // namespace weir

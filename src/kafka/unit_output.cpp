@@ -1,5 +1,7 @@
 #include "kafka/unit_output.h"
 
+#include <ranges>
+
 #include "io/wall_clock.h"
 #include "sinks/routing.h"
 
@@ -47,7 +49,7 @@ UnitOutput::Produced UnitOutput::take() {
 
 void UnitOutput::save_alerts(Packer& out) const {
   out(sinks_.size());
-  for (std::size_t i = 0; i < sinks_.size(); ++i) out(sinks_[i].name, firing_[i].save());
+  for (const auto& [sink, firing] : std::views::zip(sinks_, firing_)) out(sink.name, firing.save());
 }
 
 void UnitOutput::restore_alerts(Unpacker& in) {

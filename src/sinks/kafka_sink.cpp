@@ -80,7 +80,7 @@ std::string read_record_path(const Settings& settings, std::string_view key) {
   static constexpr auto kParts =
       std::to_array<std::string_view>({"rule", "time", "id", "message", "labels", "cleared", "data"});
   const std::optional<std::string> path = settings.text(key);
-  if (path && std::ranges::count(kParts, path->substr(0, path->find('.'))) == 0) {
+  if (path && !std::ranges::contains(kParts, path->substr(0, path->find('.')))) {
     settings.diagnostics().error(
         settings.find(key)->position,
         fmt::format(

@@ -9,9 +9,12 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Producer, To
 from confluent_kafka.admin import AdminClient, NewTopic
 from running_daemon import PATIENCE_SECONDS, RunningDaemon
 
+# Options that make a commit of many records slow.
+ONE_BY_ONE = {"batch.num.messages": 1, "max.in.flight": 1}
+
 
 class Reader:
-    """Reads a topic from its start, and sees only what is committed."""
+    """Reads a topic from its start."""
 
     def __init__(self, settings, topic, partitions):
         self.messages = []
@@ -19,12 +22,11 @@ class Reader:
         self.at_end = set()
         self.consumer = Consumer(
             {
-                **settings,
                 "group.id": "reader",
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
-                "isolation.level": "read_committed",
                 "fetch.wait.max.ms": 50,
+                **settings,
             }
         )
         self.consumer.assign([TopicPartition(topic, i, OFFSET_BEGINNING) for i in range(partitions)])
@@ -68,6 +70,7 @@ class Cluster:
         )
         self.partitions = {}
         self.unused = set()
+        self.failures = []
         self.daemons = []
         self.readers = []
 
@@ -90,8 +93,14 @@ class Cluster:
         return producer
 
     def send(self, topic, objects, key=None, **options):
+        self.queue(topic, objects, key, **options)
+        self.flush()
+
+    def flush(self):
+        assert self.producer.flush(2 * PATIENCE_SECONDS) == 0 and not self.failures
+
+    def queue(self, topic, objects, key=None, **options):
         """Each object is a dict, or the bytes of a message."""
-        failures = []
         if topic in self.unused:  # Or the first message would wait a second for the topic's metadata.
             self.unused.remove(topic)
             self.producer.list_topics(topic, PATIENCE_SECONDS)
@@ -102,16 +111,16 @@ class Cluster:
                 topic,
                 value,
                 own_key,
-                on_delivery=lambda error, _: error and failures.append(error),
+                on_delivery=lambda error, _: error and self.failures.append(error),
                 **options,
             )
             if count % 50_000 == 0:
-                self.producer.flush()
-        assert self.producer.flush(2 * PATIENCE_SECONDS) == 0 and not failures
+                self.flush()
 
-    def reader(self, topic):
+    def reader(self, topic, isolation="read_committed"):
         partitions = len(self.admin.list_topics(topic, PATIENCE_SECONDS).topics[topic].partitions)
-        self.readers.append(Reader(self.settings, topic, self.partitions.get(topic, partitions)))
+        settings = {**self.settings, "isolation.level": isolation}
+        self.readers.append(Reader(settings, topic, self.partitions.get(topic, partitions)))
         return self.readers[-1]
 
     def read_all(self, topic):

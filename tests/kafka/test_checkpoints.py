@@ -6,6 +6,8 @@ import signal
 import time
 
 import pytest
+from cluster import ONE_BY_ONE
+from confluent_kafka import TopicPartition
 from receivers import make_receiver
 from running_daemon import ECHO_RULES, numbers_of
 from test_alertmanager import seconds_left
@@ -121,6 +123,22 @@ def test_a_woken_instance_cannot_commit_what_another_has_done(kafka):
     assert "will be processed again" in zombie.log()
     kafka.send(topic, things(1))
     assert numbers_of(kafka.reader(out).wait_for(4)) == [1, 2, 3, 4]
+
+
+def test_records_of_a_transaction_that_a_crash_cuts_short_come_once(kafka):
+    topic, out = kafka.topic("in"), kafka.topic("out")
+    parts = COUNT, {"in": {"topic": topic, "key": "user", "reorder": 0}}, {"out": {"topic": out}}
+    count = 20_000
+    kafka.send(topic, things(count))
+    written = kafka.reader(out, "read_uncommitted")
+    first = kafka.start(*parts, {**QUICK, "options": ONE_BY_ONE})
+    first.wait_for(lambda: written.consumer.get_watermark_offsets(TopicPartition(out, 0))[1] > 0)
+    first.close()
+    second = kafka.start(*parts, QUICK)
+    kafka.reader(out).wait_for(count)
+    second.stop()
+    assert numbers_of(kafka.read_all(out).values()) == list(range(1, count + 1))
+    written.wait_for(count + 1)  # So the crash did come inside a transaction.
 
 
 def test_another_sink_gets_the_same_records_from_the_next_owner(kafka, tmp_path):

@@ -64,14 +64,16 @@ class Workloads:
                 slices[name][(event["ts"] - first) * parts * steps // span].append(event)
         for step in range(part * steps, (part + 1) * steps):
             for name, key in KEYS.items():
-                self.kafka.send(self.sources[name]["topic"], slices[name][step], key)
+                self.kafka.queue(self.sources[name]["topic"], slices[name][step], key)
             time.sleep(seconds / steps)
+        self.kafka.flush()
 
     def send_end(self):
         """With `idle: never`, only a later object moves a partition's clock past the last deadline."""
         for name in KEYS:
             for partition in range(PARTITIONS):
-                self.kafka.send(self.sources[name]["topic"], [self.end], partition=partition)
+                self.kafka.queue(self.sources[name]["topic"], [self.end], partition=partition)
+        self.kafka.flush()
 
     def replayed(self):
         folder = self.kafka.weir.folder

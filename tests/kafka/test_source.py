@@ -6,6 +6,7 @@ import time
 
 import pytest
 import yaml
+from cluster import ONE_BY_ONE
 from e2e.conftest import ROOT
 from harness.broker import PASSWORD, USERNAME
 from running_daemon import ECHO_RULES, numbers_of
@@ -38,19 +39,20 @@ def test_messages_in_any_layout_over_sasl_and_tls(kafka, broker, certificates):
     topic, out = kafka.topic("in"), kafka.topic("out")
     good = [b'{"n":0}', b'{"n":1}\r\n', b'{\n  "n": 2\n}', b'[{"n":3},{"n":4}]', b'{"n":5}\n{"n":6}\n']
     kafka.send(topic, [*good, b"", b'{"n":', None, b"\x00\xff", b'\xef\xbb\xbf{"n":7}'])
+    kafka.send(topic, [b' [{"n":8}]', b'\xef\xbb\xbf{\n"n":9}'])
     settings = login(broker, certificates)
     daemon = kafka.start(ECHO_RULES, {"in": {"topic": topic}}, {"out": {"topic": out}}, settings)
-    assert numbers_of(kafka.reader(out).wait_for(8)) == list(range(8))
-    daemon.wait_for_metric("weir_records_total", 8, sink="out")
+    assert numbers_of(kafka.reader(out).wait_for(10)) == list(range(10))
+    daemon.wait_for_metric("weir_records_total", 10, sink="out")
     daemon.wait_for_metric("weir_rejects_total", 3, source="in")
-    assert (daemon.metric("weir_objects_total"), daemon.metric("weir_firings_total")) == (11, 8)
+    assert (daemon.metric("weir_objects_total"), daemon.metric("weir_firings_total")) == (13, 10)
     daemon.wait_for(lambda: daemon.metric("weir_kafka_lag_messages") == 0)
     assert settings["sasl"]["password"] not in daemon.log() + daemon.request("/metrics")[1]
     daemon.stop()
     assert [(reject["sender"], reject["line"]) for reject in daemon.rejects()] == [
         (f"{topic}[0]", offset) for offset in (6, 7, 8)
     ]
-    assert kafka.committed(topic) == [10]
+    assert kafka.committed(topic) == [12]
 
 
 def test_an_aborted_transaction_is_not_input(kafka):
@@ -94,6 +96,30 @@ def test_a_partition_that_is_catching_up_is_never_quiet(kafka):
     assert numbers_of(daemon.wait_for_records(1)) == [count]
     daemon.wait_for_metric("weir_firings_total", 1)
     assert daemon.metric("weir_late_objects_total") == 0
+
+
+def test_a_quiet_partition_moves_on_while_commits_are_slow(kafka):
+    """Partition 1 keeps the instance committing, and each of its records takes a request of its own."""
+    topic, out = kafka.topic("in", 2), kafka.topic("out")
+    rules = UNPAID + "  - {name: busy, when: [{match: payment}], then: [{emit: {}, to: [out]}]}"
+    rules = rules.replace("{emit: {n: o.n}}", "{emit: {n: o.n}, to: [copy]}")
+    sinks = {"out": {"topic": out}, "copy": {"type": "stdout"}}
+    slowly = {"options": ONE_BY_ONE, "timeout": "1m"}
+    daemon = kafka.start(rules, {"in": {"topic": topic, "key": "n", "reorder": 0}}, sinks, slowly)
+    size = 500
+
+    def commit_slowly():
+        nonlocal size
+        commits = daemon.metric("weir_kafka_commits_total")
+        kafka.send(topic, [{"kind": "payment", "n": 0, "ts": time.time()}] * size, partition=1)
+        daemon.wait_for_metric("weir_kafka_commits_total", commits + 1)
+        is_slow = daemon.metric("weir_kafka_commit_seconds") > 0.6
+        size *= 1 if is_slow else 2
+        return is_slow
+
+    daemon.wait_for(commit_slowly)
+    kafka.send(topic, [{"kind": "order", "n": 1, "ts": EPOCH}], partition=0)
+    daemon.wait_for(lambda: commit_slowly() and daemon.records())
 
 
 def test_a_long_backlog_beside_a_short_one_is_not_late(kafka):
