@@ -42,7 +42,7 @@ class Server:
             self._process = subprocess.Popen(context.words(command), stdout=log, stderr=log)
         self._start = time.perf_counter()
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Server:
         return self
 
     def __exit__(self, *_: object) -> None:

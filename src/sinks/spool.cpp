@@ -197,7 +197,7 @@ std::string Spool::read(const Segment& segment) const {
 std::vector<QueuedBatch> Spool::undelivered(const Segment& segment) const {
   std::vector<QueuedBatch> batches;
   SinkPosition end = segment.position;
-  for (SegmentContent content = read_spool_segment(read(segment)); SinkBatch & batch : content.batches) {
+  for (SegmentContent content = read_spool_segment(read(segment)); SinkBatch& batch : content.batches) {
     const SinkPosition position = std::exchange(end, end + batch.lines.size());
     if (end <= start_) continue;
     if (position < start_) batch = SinkBatch::of(batch.lines.substr(start_ - position), batch.read_at);

@@ -3,10 +3,10 @@
 import os
 import resource
 import signal
-import time
 import stat
 import subprocess
 import threading
+import time
 
 import pytest
 from running_daemon import numbered, numbers_of
