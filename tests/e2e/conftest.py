@@ -47,10 +47,11 @@ def certificates(tmp_path_factory):
     folder = tmp_path_factory.mktemp("certificates")
     new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
     new += " -subj /CN={0} -out {0}.pem -keyout {0}.key"
+    authority = " -addext keyUsage=digitalSignature,keyCertSign"
     signed = " -CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
     for command in [
-        new.format("ca"),
-        new.format("stranger"),
+        new.format("ca") + authority,
+        new.format("stranger") + authority,
         new.format("server") + signed,
         new.format("client") + signed,
         "pkey -in server.key -aes128 -passout pass:word -out locked.key",

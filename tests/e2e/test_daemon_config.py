@@ -121,7 +121,7 @@ SOURCE = "sources: {a: {type: tcp, listen: 0}}"
 def check(weir, certificates):
     (weir.folder / "rules.yaml").write_text(ECHO_RULES.replace("types:", "types:\n  row: {key: [id]}"))
     shutil.copytree(certificates, weir.folder / "in")
-    (weir.folder / "in/empty.json").touch()
+    (weir.folder / "in/empty.json").write_text("[]")
 
     def check(config, command="check", **options):
         (weir.folder / "weir.yaml").write_text(

@@ -1,6 +1,7 @@
 # A project of its own that uses the engine. tests/e2e/test_shipping.py builds it both ways.
 cmake_minimum_required(VERSION 4.4)
 project(embedding LANGUAGES CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 if(WEIR_URL)
   include(FetchContent)
