@@ -39,7 +39,7 @@ inline std::size_t find_text(std::string_view text, std::string_view part) {
         static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
     return found == nullptr ? std::string_view::npos : found - text.data();
   }
-  if (has_wide_vectors) return find_text_wide(text, part);
+  if (widest_vectors == Vectors::avx512) return find_text_wide(text, part);
   if (text.size() < kMaskedBytes + part.size()) return text.find(part);
   const std::size_t last = part.size() - 1;
   const auto likely_from = [&](std::size_t start) {

@@ -45,18 +45,30 @@ utf8proc_int32_t fold_character(utf8proc_int32_t code) { return utf8proc_tolower
 
 /// As `fold_ascii_letters_wide`.
 std::string_view fold_ascii_letters(std::string_view text, char* out) {
+  using Bytes [[gnu::vector_size(16)]] = std::uint8_t;
+  using Words = std::array<std::uint64_t, 2>;
   std::size_t first = text.size();
   std::size_t end = text.size();
-  for (std::size_t at = 0; at < text.size(); at += 8) {
-    const std::uint64_t word = word_at(text, at);
-    const std::uint64_t others = word & kHighBits;
-    const std::uint64_t low_bits = word ^ others;
-    const std::uint64_t folded = word ^ ((flip_letters(low_bits, 'A') ^ low_bits) & ~(others >> 2));
+  const auto fold = [&](Bytes bytes, std::size_t at) {
+    const Bytes folded = bytes - 'A' < 26 ? bytes | ('a' - 'A') : bytes;
     std::memcpy(out + at, &folded, sizeof folded);
-    if (others != 0) [[unlikely]] {
+    if (const auto words = std::bit_cast<Words>(bytes); ((words[0] | words[1]) & kHighBits) != 0)
+        [[unlikely]] {
       first = std::min(first, at);
-      end = at + 8;
+      end = at + sizeof bytes;
     }
+  };
+  const auto fold_from = [&](std::size_t at) {
+    Bytes bytes;
+    std::memcpy(&bytes, &text[at], sizeof bytes);
+    fold(bytes, at);
+  };
+  if (text.size() < sizeof(Bytes)) {
+    fold(std::bit_cast<Bytes>(Words{word_at(text, 0), text.size() > 8 ? word_at(text, 8) : 0}), 0);
+  } else {
+    const std::size_t last = text.size() - sizeof(Bytes);
+    for (std::size_t at = 0; at < last; at += sizeof(Bytes)) fold_from(at);
+    fold_from(last);
   }
   return text.substr(first, end - first);
 }
@@ -152,7 +164,7 @@ std::string_view fold_case(std::string_view text, Arena& arena) {
   constexpr std::size_t kSlack = 64;
   char* const out = arena.allocate<char>(text.size() + kSlack);
   const std::string_view rest =
-      has_wide_vectors ? fold_ascii_letters_wide(text, out) : fold_ascii_letters(text, out);
+      widest_vectors == Vectors::avx512 ? fold_ascii_letters_wide(text, out) : fold_ascii_letters(text, out);
   if (rest.empty() || fold_beyond_ascii(rest, out + (rest.data() - text.data()))) return {out, text.size()};
   const std::string_view resized = change_case(text, fold_character, arena);
   if (resized.size() >= kSlack) return resized;

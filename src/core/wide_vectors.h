@@ -5,13 +5,16 @@
 #include <cstdint>
 #include <string_view>
 
-// Loops over text that take 64 bytes a step, on processors with AVX-512. Each has a portable counterpart.
+// Loops over text in the vectors that not every processor has. Each has a portable counterpart.
 
 namespace weir {
 
-/// Whether this processor has them. Nothing below may be called otherwise. Tests clear it to reach the
-/// counterparts.
-extern bool has_wide_vectors;
+enum class Vectors : std::uint8_t { portable, avx2, avx512 };
+
+/// The widest that this processor has. Tests lower it to reach the counterparts.
+extern Vectors widest_vectors;
+
+// These two need AVX-512.
 
 /// As `text.find(part)`, for a part that is not empty and is no longer than the text.
 std::size_t find_text_wide(std::string_view text, std::string_view part);
@@ -20,12 +23,12 @@ std::size_t find_text_wide(std::string_view text, std::string_view part);
 /// text that holds all of its other characters, which is empty if it has none.
 std::string_view fold_ascii_letters_wide(std::string_view text, char* out);
 
-/// Eight classes of runs of four bytes. A run is in a class if each of its bytes has that class's bit in the
-/// table for its place, at the index of its low seven bits.
-struct RunClasses {
+/// Eight classes of runs of four bytes. A run is in a class if each of its bytes is allowed in its place.
+/// A search needs AVX2 or more, and may also find other runs.
+class RunClasses {
+ public:
   static constexpr std::size_t kRunBytes = 4;
   static constexpr std::size_t kStep = 64;
-  using Table = std::array<std::uint8_t, 128>;
 
   /// Where a search stopped: at the first 64 places of which any starts such a run.
   struct Found {
@@ -34,10 +37,26 @@ struct RunClasses {
     std::array<std::uint8_t, kStep> classes;
   };
 
-  /// Searches from `found.start` on. A run that overhangs the text ends in zeros.
-  void search(std::string_view text, Found& found) const;
+  void allow(std::size_t one_class, std::size_t place, std::uint8_t byte) {
+    const auto bit = static_cast<std::uint8_t>(1U << one_class);
+    by_seven_bits_[place][byte & 0x7f] |= bit;
+    by_halves_[place][0][byte & 0xf] |= bit;
+    by_halves_[place][1][byte >> 4] |= bit;
+  }
 
-  std::array<Table, kRunBytes> tables{};
+  /// Searches from `found.start` on. A run that overhangs the text ends in zeros.
+  void search(std::string_view text, Found& found) const {
+    return widest_vectors == Vectors::avx512 ? search_by_seven_bits(text, found)
+                                             : search_by_halves(text, found);
+  }
+
+ private:
+  void search_by_seven_bits(std::string_view text, Found& found) const;
+  void search_by_halves(std::string_view text, Found& found) const;
+
+  // The classes that allow a byte, for each place. A shuffle has 16 entries in AVX2, and 128 in AVX-512.
+  std::array<std::array<std::array<std::uint8_t, 16>, 2>, kRunBytes> by_halves_{};
+  std::array<std::array<std::uint8_t, 128>, kRunBytes> by_seven_bits_{};
 };
 
 }  // namespace weir

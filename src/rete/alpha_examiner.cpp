@@ -1,17 +1,23 @@
 #include "rete/alpha_examiner.h"
 
-#include <algorithm>
+#include "core/byte_mask.h"
 
 namespace weir {
 
 AlphaExaminer::AlphaExaminer(const AlphaTests& tests)
-    : tests_(tests),
-      values_(tests.subjects.size()),
-      verdicts_(tests.tests.size()),
-      literals_(tests.literals) {}
+    : definitions_(tests), subjects_(tests.subjects.size()), literals_(tests.literals) {
+  tests_.reserve(tests.tests.size());
+  for (const AlphaTest& test : tests.tests) {
+    tests_.push_back({.text = test.text, .operand = test.subject, .kind = test.kind});
+    if (test.kind < AlphaTest::Kind::all_of) continue;
+    tests_.back().operand = static_cast<std::uint32_t>(parts_.size());
+    parts_.append_range(test.parts);
+    parts_.push_back(kEndOfParts);
+  }
+}
 
-template <class Answer, class Work>
-const Answer& AlphaExaminer::recall(Remembered<Answer>& remembered, const Work& work) {
+template <class Remembered, class Work>
+const auto& AlphaExaminer::recall(Remembered& remembered, const Work& work) {
   if (remembered.fact != fact_) {
     const std::uint64_t errors = context_->errors;
     work(remembered.answer);
@@ -24,9 +30,9 @@ const Answer& AlphaExaminer::recall(Remembered<Answer>& remembered, const Work& 
 }
 
 const Value& AlphaExaminer::compute(std::uint32_t subject) {
-  const AlphaSubject& definition = tests_.subjects[subject];
+  const AlphaSubject& definition = definitions_.subjects[subject];
   if (definition.slot != AlphaSubject::kComputed) return context_->fact[definition.slot];
-  return recall(values_[subject], [&](Value& value) { value = definition.evaluator(*context_); });
+  return recall(subjects_[subject], [&](Value& value) { value = definition.evaluator(*context_); });
 }
 
 const MarkSet& AlphaExaminer::search(const SubstringFinder& finder, const Value& subject) {
@@ -36,35 +42,42 @@ const MarkSet& AlphaExaminer::search(const SubstringFinder& finder, const Value&
 }
 
 bool AlphaExaminer::holds(TestId id) {
-  return recall(verdicts_[id], [&](bool& verdict) { verdict = decide(tests_.tests[id]); });
+  return recall(tests_[id], [&](bool& verdict) { verdict = decide(id); });
 }
 
-bool AlphaExaminer::decide(const AlphaTest& test) {
-  const auto part_holds = [this](TestId part) { return holds(part); };
-  switch (test.kind) {
+bool AlphaExaminer::has_part(const Test& test, bool verdict) {
+  for (const TestId* part = &parts_[test.operand]; *part != kEndOfParts; ++part) {
+    if (holds(*part) == verdict) return true;
+  }
+  return false;
+}
+
+bool AlphaExaminer::decide(TestId id) {
+  switch (const Test& test = tests_[id]; test.kind) {
     case AlphaTest::Kind::all_of:
-      return std::ranges::all_of(test.parts, part_holds);
+      return !has_part(test, false);
     case AlphaTest::Kind::any_of:
-      return std::ranges::any_of(test.parts, part_holds);
+      return has_part(test, true);
     case AlphaTest::Kind::negation:
-      return !holds(test.parts[0]);
+      return !has_part(test, true);
     case AlphaTest::Kind::opaque:
-      return test.evaluator.holds(*context_);
-    case AlphaTest::Kind::substring:
-    case AlphaTest::Kind::fragment:
-      return !search(*test.literals, value(test.subject)).marked().empty();
+      return definitions_.tests[id].evaluator.holds(*context_);
     default:
-      return compare(test);
+      return compare(id);
   }
 }
 
-bool AlphaExaminer::compare(const AlphaTest& test) {
-  const Value& subject = value(test.subject);
-  if (subject.is_text() && test.text.is_text()) {
-    if (test.kind == AlphaTest::Kind::prefix) return subject.text().starts_with(test.text.text());
-    return test.kind == AlphaTest::Kind::suffix ? subject.text().ends_with(test.text.text())
-                                                : subject.text() == test.text.text();
+bool AlphaExaminer::compare(TestId id) {
+  const Test& quick = tests_[id];
+  const Value& subject = value(quick.operand);
+  if (subject.is_text() && quick.text.is_text()) {
+    if (quick.kind == AlphaTest::Kind::equal) return subject.text() == quick.text.text();
+    if (quick.kind == AlphaTest::Kind::prefix) return subject.text().starts_with(quick.text.text());
+    if (quick.kind == AlphaTest::Kind::suffix) return subject.text().ends_with(quick.text.text());
+    return has_text(subject.text(), quick.text.text());
   }
+  const AlphaTest& test = definitions_.tests[id];
+  if (test.literals) return !search(*test.literals, subject).marked().empty();
   const Value* const registers = std::exchange(context_->registers, &subject);
   const bool verdict = test.evaluator.holds(*context_);
   context_->registers = registers;

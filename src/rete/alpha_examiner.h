@@ -22,7 +22,7 @@ class AlphaExaminer {
   Context& context() const { return *context_; }
 
   const Value& value(std::uint32_t subject) {
-    const Remembered<Value>& known = values_[subject];
+    const Subject& known = subjects_[subject];
     return known.fact == fact_ && !known.with_error ? known.answer : compute(subject);
   }
   /// The finder's literals that occur in a value. Valid until the next call.
@@ -41,24 +41,37 @@ class AlphaExaminer {
   }
 
  private:
-  template <class Answer>
-  struct Remembered {
-    Answer answer;
-    bool with_error = false;
+  struct Subject {
+    Value answer;
     std::uint64_t fact = 0;
+    bool with_error = false;
   };
 
-  template <class Answer, class Work>
-  const Answer& recall(Remembered<Answer>& remembered, const Work& work);
-  const Value& compute(std::uint32_t subject);
-  bool decide(const AlphaTest& test);
-  bool compare(const AlphaTest& test);
+  /// With thousands of rules, the time goes to cache misses. So a verdict lies beside all that most tests
+  /// need.
+  struct alignas(32) Test {
+    Value text;
+    std::uint64_t fact = 0;
+    std::uint32_t operand = 0;  ///< The subject, or where its parts start in `parts_`.
+    AlphaTest::Kind kind = AlphaTest::Kind::opaque;
+    bool answer = false;
+    bool with_error = false;
+  };
+  static constexpr TestId kEndOfParts = UINT32_MAX;
 
-  const AlphaTests& tests_;
+  template <class Remembered, class Work>
+  const auto& recall(Remembered& remembered, const Work& work);
+  const Value& compute(std::uint32_t subject);
+  bool decide(TestId id);
+  bool has_part(const Test& test, bool verdict);
+  bool compare(TestId id);
+
+  const AlphaTests& definitions_;
   Context* context_ = nullptr;
   std::uint64_t fact_ = 0;
-  std::vector<Remembered<Value>> values_;
-  std::vector<Remembered<bool>> verdicts_;
+  std::vector<Subject> subjects_;
+  std::vector<Test> tests_;
+  std::vector<TestId> parts_;
   MarkSet literals_;
 };
 

@@ -39,17 +39,15 @@ FewLiterals::FewLiterals(std::span<const SearchLiteral> literals, std::span<cons
   std::ranges::sort(runs_, {}, [&](const Run& run) { return std::pair(run.size, bytes_of(run)); });
 
   for (std::size_t one_class = 0; one_class < kClasses; ++one_class) {
-    const auto bit = static_cast<std::uint8_t>(1U << one_class);
     for (const Run& run : runs_of(one_class)) {
-      for (std::size_t i = 0; i < RunClasses::kRunBytes; ++i) {
-        RunClasses::Table& table = classes_.tables[i];
-        if (i >= run.size) {
-          for (std::uint8_t& entry : table) entry |= bit;
-          continue;
-        }
-        const std::size_t index = bytes_of(run)[i] & 0x7f;
-        table[index] |= bit;
-        if (literals[run.literal].caseless) table[index ^ kCaseBit] |= bit;
+      for (std::size_t place = 0; place < run.size; ++place) {
+        const auto byte = static_cast<std::uint8_t>(bytes_of(run)[place]);
+        classes_.allow(one_class, place, byte);
+        if (literals[run.literal].caseless) classes_.allow(one_class, place, byte ^ kCaseBit);
+      }
+      for (std::size_t place = run.size; place < RunClasses::kRunBytes; ++place) {
+        for (unsigned byte = 0; byte <= UINT8_MAX; ++byte)
+          classes_.allow(one_class, place, static_cast<std::uint8_t>(byte));
       }
     }
   }

@@ -64,7 +64,7 @@ SubstringFinder::SubstringFinder(std::vector<SearchLiteral> literals) : literals
     by_length[std::min(std::bit_floor(text.size()), kWidestAnchor)].push_back(i);
     if (caseless && text.find_first_of("ksKS") != std::string::npos) folded_from_unicode_.push_back(i);
   }
-  if (has_wide_vectors && literals_.size() > 1) take_few(by_length);
+  if (widest_vectors != Vectors::portable && literals_.size() > 1) take_few(by_length);
   for (const auto& [length, members] : by_length) {
     if (members.size() <= kMostSoughtAlone &&
         std::ranges::none_of(members, [&](std::uint32_t i) { return literals_[i].caseless; })) {

@@ -66,7 +66,7 @@ class AlphaTestFinder {
 
   void add_filter(const std::vector<ExprPtr>& filter) {
     std::vector<ExprPtr> operands;
-    for (const ExprPtr& expr : filter) std::ranges::move(conjuncts(expr), std::back_inserter(operands));
+    for (const ExprPtr& expr : filter) operands.append_range(conjuncts(expr));
     result_.filters.push_back(conjunction(operands));
   }
 
@@ -96,7 +96,7 @@ class AlphaTestFinder {
   void append_flat(Kind kind, TestId id, std::vector<TestId>& parts) const {
     const AlphaTest& part = result_.tests[id];
     if (part.kind != kind) return parts.push_back(id);
-    parts.insert(parts.end(), part.parts.begin(), part.parts.end());
+    parts.append_range(part.parts);
   }
 
   static std::vector<std::uint32_t> distinct(std::vector<std::uint32_t> ids) {
@@ -199,9 +199,12 @@ class AlphaTestFinder {
       key.append(std::to_string(text.size())).append(caseless ? "i" : " ").append(text);
     return remember(abbreviate(std::move(key)), [&] {
       result_.literals += choice.size();
-      return add({.kind = kind,
-                  .subject = subject,
-                  .literals = std::make_shared<const SubstringFinder>(std::move(choice))});
+      AlphaTest test{.kind = kind,
+                     .subject = subject,
+                     .literals = std::make_shared<const SubstringFinder>(std::move(choice))};
+      if (const auto& all = test.literals->literals(); all.size() == 1 && !all[0].caseless)
+        test.text = Value::of_text(all[0].text);
+      return add(std::move(test));
     });
   }
 

@@ -52,7 +52,7 @@ struct AlphaTest {
   Evaluator evaluator;
   std::vector<TestId> parts;
   std::shared_ptr<const SubstringFinder> literals;
-  Value text;  ///< The constant of `equal`, `prefix` or `suffix`, if it is one text.
+  Value text;  ///< What it compares with or searches for, if that is one text, in its exact case.
   /// A range holds between these and fails outside them. On a bound, which may be rounded, `evaluator`
   /// decides.
   double low = -std::numeric_limits<double>::infinity();

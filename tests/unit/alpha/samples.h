@@ -53,14 +53,17 @@ inline std::string random_regex(Chooser& choose, int depth) {
   return choose.several(1, choose.one_in(3) ? 3 : 1, "|", [&] { return choose.several(1, 4, "", item); });
 }
 
-/// Runs a test with this processor's wide vectors, if it has them, and without.
-class WithEachVectorWidth : public testing::TestWithParam<bool> {
+/// Runs a test with each kind of vectors that this processor has.
+class WithEachVectorWidth : public testing::TestWithParam<Vectors> {
  protected:
-  WithEachVectorWidth() { has_wide_vectors = had_ && GetParam(); }
-  ~WithEachVectorWidth() override { has_wide_vectors = had_; }
+  void SetUp() override {
+    if (GetParam() > widest_) GTEST_SKIP() << "this processor lacks them";
+    widest_vectors = GetParam();
+  }
+  void TearDown() override { widest_vectors = widest_; }
 
  private:
-  bool had_ = has_wide_vectors;
+  Vectors widest_ = widest_vectors;
 };
 
 inline std::string as_json(const Value& value) {

@@ -15,7 +15,8 @@ namespace weir {
 namespace {
 
 using TextSearch = WithEachVectorWidth;
-INSTANTIATE_TEST_SUITE_P(Vectors, TextSearch, testing::Bool());
+INSTANTIATE_TEST_SUITE_P(Widths, TextSearch,
+                         testing::Values(Vectors::portable, Vectors::avx2, Vectors::avx512));
 
 /// Mostly a piece of the text, and sometimes one that is nearly so.
 std::string random_part(Chooser& choose, const std::string& text, std::size_t size) {
