@@ -29,6 +29,19 @@ inline std::uint32_t byte_mask(const char* bytes, char wanted) {
 #endif
 }
 
+/// The 8 bytes at a position, or as many as there are.
+inline std::uint64_t bytes_at(std::string_view text, std::size_t position) {
+  std::uint64_t bytes = 0;
+  if (text.size() < sizeof bytes) [[unlikely]] {
+    for (std::size_t i = text.size(); i > position; --i)
+      bytes = bytes << 8 | static_cast<unsigned char>(text[i - 1]);
+    return bytes;
+  }
+  const std::size_t start = std::min(position, text.size() - sizeof bytes);
+  std::memcpy(&bytes, &text[start], sizeof bytes);
+  return bytes >> (8 * (position - start));
+}
+
 /// As `text.find(part)`, but never quadratic, and it does not stop at each of the part's first bytes.
 inline std::size_t find_text(std::string_view text, std::string_view part) {
   constexpr std::size_t kLongestCompared = 32;
@@ -39,7 +52,7 @@ inline std::size_t find_text(std::string_view text, std::string_view part) {
         static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
     return found == nullptr ? std::string_view::npos : found - text.data();
   }
-  if (widest_vectors == Vectors::avx512) return find_text_wide(text, part);
+  if (fits_wide_vectors(text.size() - part.size() + 1)) return find_text_wide(text, part);
   if (text.size() < kMaskedBytes + part.size()) return text.find(part);
   const std::size_t last = part.size() - 1;
   const auto likely_from = [&](std::size_t start) {

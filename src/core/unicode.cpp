@@ -164,7 +164,7 @@ std::string_view fold_case(std::string_view text, Arena& arena) {
   constexpr std::size_t kSlack = 64;
   char* const out = arena.allocate<char>(text.size() + kSlack);
   const std::string_view rest =
-      widest_vectors == Vectors::avx512 ? fold_ascii_letters_wide(text, out) : fold_ascii_letters(text, out);
+      fits_wide_vectors(text.size()) ? fold_ascii_letters_wide(text, out) : fold_ascii_letters(text, out);
   if (rest.empty() || fold_beyond_ascii(rest, out + (rest.data() - text.data()))) return {out, text.size()};
   const std::string_view resized = change_case(text, fold_character, arena);
   if (resized.size() >= kSlack) return resized;

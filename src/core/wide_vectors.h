@@ -14,9 +14,12 @@ enum class Vectors : std::uint8_t { portable, avx2, avx512 };
 /// The widest that this processor has. Tests lower it to reach the counterparts.
 extern Vectors widest_vectors;
 
-// These two need AVX-512.
+/// Whether the next two functions can take a text. AVX2 has no way to load less than a vector of bytes.
+inline bool fits_wide_vectors(std::size_t size) {
+  return widest_vectors == Vectors::avx512 || (widest_vectors == Vectors::avx2 && size >= 32);
+}
 
-/// As `text.find(part)`, for a part that is not empty and is no longer than the text.
+/// As `text.find(part)`, for a part that is not empty. The places at which it may start must fit.
 std::size_t find_text_wide(std::string_view text, std::string_view part);
 
 /// Copies a text with its ASCII letters in lower case, and may write up to 63 bytes more. Gives a part of the
@@ -29,6 +32,8 @@ class RunClasses {
  public:
   static constexpr std::size_t kRunBytes = 4;
   static constexpr std::size_t kStep = 64;
+  using ByHalves = std::array<std::array<std::array<std::uint8_t, 16>, 2>, kRunBytes>;
+  using BySevenBits = std::array<std::array<std::uint8_t, 128>, kRunBytes>;
 
   /// Where a search stopped: at the first 64 places of which any starts such a run.
   struct Found {
@@ -45,18 +50,12 @@ class RunClasses {
   }
 
   /// Searches from `found.start` on. A run that overhangs the text ends in zeros.
-  void search(std::string_view text, Found& found) const {
-    return widest_vectors == Vectors::avx512 ? search_by_seven_bits(text, found)
-                                             : search_by_halves(text, found);
-  }
+  void search(std::string_view text, Found& found) const;
 
  private:
-  void search_by_seven_bits(std::string_view text, Found& found) const;
-  void search_by_halves(std::string_view text, Found& found) const;
-
   // The classes that allow a byte, for each place. A shuffle has 16 entries in AVX2, and 128 in AVX-512.
-  std::array<std::array<std::array<std::uint8_t, 16>, 2>, kRunBytes> by_halves_{};
-  std::array<std::array<std::uint8_t, 128>, kRunBytes> by_seven_bits_{};
+  ByHalves by_halves_{};
+  BySevenBits by_seven_bits_{};
 };
 
 }  // namespace weir

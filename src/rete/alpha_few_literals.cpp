@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/byte_mask.h"
+
 namespace weir {
 namespace {
 
@@ -28,9 +30,10 @@ FewLiterals::FewLiterals(std::span<const SearchLiteral> literals, std::span<cons
     std::pair<int, std::uint32_t> rarest{commonness(text.substr(0, size)), 0};
     for (std::uint32_t offset = 1; offset + size <= text.size(); ++offset)
       rarest = std::min(rarest, {commonness(text.substr(offset, size)), offset});
-    const std::string_view run = text.substr(rarest.second, size);
-    runs_.push_back({literal, rarest.second, static_cast<char>(run.front() | kCaseBit),
-                     static_cast<char>(run.back() | kCaseBit), static_cast<std::uint8_t>(size)});
+    const auto ignored = static_cast<std::uint32_t>(kCaseBit * 0x01010101 | ~0ULL << (8 * size));
+    runs_.push_back({literal, rarest.second,
+                     static_cast<std::uint32_t>(bytes_at(text, rarest.second)) | ignored, ignored,
+                     static_cast<std::uint8_t>(size)});
   }
   const auto bytes_of = [&](const Run& run) {
     return std::string_view(literals[run.literal].text).substr(run.offset, run.size);
@@ -55,10 +58,7 @@ FewLiterals::FewLiterals(std::span<const SearchLiteral> literals, std::span<cons
 
 void FewLiterals::find(std::span<const SearchLiteral> literals, std::string_view text, MarkSet& found) const {
   const auto confirm = [&](const Run& run, std::size_t place) {
-    if ((text[place] | kCaseBit) != run.first || place + run.size > text.size() ||
-        (text[place + run.size - 1] | kCaseBit) != run.last || place < run.offset || found.has(run.literal)) {
-      return;
-    }
+    if (place < run.offset || found.has(run.literal)) return;
     if (literals[run.literal].starts(text.substr(place - run.offset))) found.add(run.literal);
   };
   RunClasses::Found step;
@@ -67,8 +67,12 @@ void FewLiterals::find(std::span<const SearchLiteral> literals, std::string_view
     if (step.places == 0) return;
     for (std::uint64_t places = step.places; places != 0; places &= places - 1) {
       const std::size_t place = std::countr_zero(places);
+      const auto bytes = static_cast<std::uint32_t>(bytes_at(text, step.start + place));
       for (unsigned classes = step.classes[place]; classes != 0; classes &= classes - 1) {
-        for (const Run& run : runs_of(std::countr_zero(classes))) confirm(run, step.start + place);
+        for (const Run& run : runs_of(std::countr_zero(classes))) {
+          if ((bytes | run.ignored) == run.bytes) [[unlikely]]
+            confirm(run, step.start + place);
+        }
       }
     }
   }

@@ -29,9 +29,9 @@ class FewLiterals {
   struct Run {
     std::uint32_t literal = 0;
     std::uint32_t offset = 0;
-    /// Its first and last byte, with the bit for case set, which rule out most of the others in its class.
-    char first = 0;
-    char last = 0;
+    /// Its bytes with the bit for case set, which rule out the others in its class, and all bits after them.
+    std::uint32_t bytes = 0;
+    std::uint32_t ignored = 0;  ///< The bits that are set so.
     std::uint8_t size = 0;
   };
 

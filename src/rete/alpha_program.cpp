@@ -54,6 +54,7 @@ class AlphaPlanner {
     Block root;
     add_node(all, root, 0);
     program_.root = finish(root);
+    program_.sieve.finish();
     return std::move(program_);
   }
 
@@ -81,7 +82,7 @@ class AlphaPlanner {
   std::vector<Family> families(TestId id) const {
     std::vector<Family> result;
     for (const TestId atom : estimates_[id].cover) {
-      if (std::ranges::find(result, family(atom)) == result.end()) result.push_back(family(atom));
+      if (!std::ranges::contains(result, family(atom))) result.push_back(family(atom));
     }
     return result;
   }

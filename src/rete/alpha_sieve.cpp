@@ -1,6 +1,7 @@
 #include "rete/alpha_sieve.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "rete/alpha_index.h"
 
@@ -64,11 +65,18 @@ AlphaSieve::Added AlphaSieve::add(std::vector<TestId>& tests, const AlphaTests& 
   return {term, wiring.take_atoms()};
 }
 
+void AlphaSieve::finish() {
+  for (const std::vector<Wire>& wires : std::exchange(inputs_, {})) {
+    wires_.append_range(wires);
+    starts_.push_back(static_cast<std::uint32_t>(wires_.size()));
+  }
+}
+
 void AlphaSieve::sift(State& state, MarkSet& targets) const {
   const std::uint64_t round = state.round += kAllParts + 1;
   std::uint64_t* const terms = state.terms.data();
   for (const std::uint32_t input : state.found.marked()) {
-    for (Wire wire : inputs_[input]) {
+    for (Wire wire : std::span(wires_.data() + starts_[input], wires_.data() + starts_[input + 1])) {
       while (true) {
         const std::uint64_t before = terms[wire.term];
         const std::uint64_t after = terms[wire.term] = std::max(before, round) | wire.bits;

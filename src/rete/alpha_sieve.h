@@ -21,7 +21,7 @@ class AlphaSieve {
 
   /// One thread's working memory.
   struct State {
-    explicit State(const AlphaSieve& sieve) : found(sieve.inputs_.size()), terms(sieve.outputs_.size()) {}
+    explicit State(const AlphaSieve& sieve) : found(sieve.starts_.size()), terms(sieve.outputs_.size()) {}
 
     MarkSet found;
     /// The round, and in the lowest byte the parts that have held in it.
@@ -40,6 +40,9 @@ class AlphaSieve {
   /// Sets what a filter's term leads to.
   void lead(std::uint32_t term, std::uint32_t target) { outputs_[term].term = target; }
 
+  /// After the last `add`.
+  void finish();
+
   /// Adds the targets of the filters that `state.found` satisfies, and empties it.
   void sift(State& state, MarkSet& targets) const;
 
@@ -52,7 +55,10 @@ class AlphaSieve {
     std::uint8_t bits = 0;
   };
 
-  std::vector<std::vector<Wire>> inputs_;
+  std::vector<std::vector<Wire>> inputs_;  ///< Until `finish`.
+  /// Those of input `i` are from `starts_[i]` to `starts_[i + 1]`, side by side to spare the cache.
+  std::vector<Wire> wires_;
+  std::vector<std::uint32_t> starts_{0};
   std::vector<Wire> outputs_;  ///< For each term.
 };
 

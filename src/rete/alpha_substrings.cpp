@@ -17,19 +17,6 @@ constexpr std::size_t kFewLiterals = 256;
 constexpr std::string_view kKelvinSign = "\u212A";
 constexpr std::string_view kLongS = "\u017F";
 
-/// The 8 bytes at a position, or as many as there are.
-inline std::uint64_t bytes_at(std::string_view text, std::size_t position) {
-  std::uint64_t bytes = 0;
-  if (text.size() < sizeof bytes) [[unlikely]] {
-    for (std::size_t i = text.size(); i > position; --i)
-      bytes = bytes << 8 | static_cast<unsigned char>(text[i - 1]);
-    return bytes;
-  }
-  const std::size_t start = std::min(position, text.size() - sizeof bytes);
-  std::memcpy(&bytes, &text[start], sizeof bytes);
-  return bytes >> (8 * (position - start));
-}
-
 inline std::uint64_t anchor_hash(std::uint64_t bytes) { return bytes * 0x9e3779b97f4a7c15; }
 
 /// Picks the bits that stand for a hash in its word of a filter.
