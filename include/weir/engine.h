@@ -153,7 +153,8 @@ class Engine {
   void save_in_place(const std::function<void(std::string_view)>& write);
 
   /// Takes over the state in a snapshot. It must be the first call, and the engine's rules must have the
-  /// source of those in force when it was taken. Throws BadState, and what the reader throws.
+  /// source of those in force when it was taken. The reader is called from one thread at a time, but not
+  /// only from this one. Throws BadState, and what the reader throws.
   void restore(const Reader& snapshot);
   /// Acts on a log entry again, so Output gets its records and rejects again. The entry is not logged. It
   /// waits while the engine has no room. Throws BadState, LoadError for rules, and as `flush`.

@@ -1,11 +1,43 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
+#include <future>
+
 #include "core/packing.h"
 #include "pipeline/saving.h"
 
 namespace weir {
 namespace {
+
+/// A block of the content.
+struct DecodedBlock {
+  void read_from(const BlockReader& read) {
+    arena.reset();
+    values.clear();
+    bytes = read();
+    if (bytes.empty()) return;
+    in = Unpacker(bytes);
+    index = in.integer();
+    while (index != kHeldObjects && !in.rest().empty()) values.push_back(in.value(arena));
+  }
+
+  std::string bytes;  ///< Empty at the end.
+  std::int64_t index = 0;
+  Unpacker in{{}};  ///< At the held objects, if that is what it has.
+  std::vector<Value> values;
+  Arena arena;
+};
+
+/// Decompressing and decoding cost as much as storing the rows, so another thread is a block ahead with them.
+void for_each_block(const BlockReader& read, const std::function<void(DecodedBlock&)>& restore) {
+  std::array<DecodedBlock, 2> blocks;
+  blocks[0].read_from(read);
+  for (std::size_t turn = 0; !blocks[turn].bytes.empty(); turn ^= 1) {
+    std::future<void> next = std::async([&] { blocks[turn ^ 1].read_from(read); });
+    restore(blocks[turn]);
+    next.get();
+  }
+}
 
 /// Puts the rows of a stored memory into one of its heirs, on the workers that they now belong to.
 class MemoryRestorer {
@@ -185,26 +217,20 @@ std::vector<bool> restore_content(Generation& generation, const BlockReader& rea
   }
 
   HeldRestorer held(generation);
-  Arena arena;
-  Context context{.now = clock, .arena = &arena};
-  std::vector<Value> values;
-  for (std::string block; !(block = read()).empty(); arena.reset()) {
-    in = Unpacker(block);
-    const std::int64_t index = in.integer();
-    if (index == kHeldObjects) {
-      held.restore(in);
-      continue;
-    }
+  for_each_block(read, [&](DecodedBlock& block) {
+    const std::int64_t index = block.index;
+    if (index == kHeldObjects) return held.restore(block.in);
     require_sound(index >= 0 && index < std::ssize(memories));
     const std::size_t row_width = 2 + memories[index].columns.size();
-    for (values.clear(); !in.rest().empty();) values.push_back(in.value(arena));
+    const std::span values(block.values);
+    Context context{.now = clock, .arena = &block.arena};
     require_sound(values.size() % row_width == 0);
     rows[index] -= values.size() / row_width;
     for (MemoryRestorer& restorer : restorers[index]) {
       restorer.restore(values, row_width, context);
       if (rows[index] == 0) restorer.finish();
     }
-  }
+  });
   require_sound(std::ranges::count(rows, 0) == std::ssize(rows));
   generation.stages.end_restoring();
   generation.earlier_rules.reset();

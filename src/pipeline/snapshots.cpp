@@ -136,7 +136,8 @@ BlockReader blocks_of(const Engine::Reader& bytes) {
     std::string block;
     while (block.size() < size) {
       const std::size_t filled = block.size();
-      block.resize(std::min(size, filled + kPieceBytes));
+      block.resize_and_overwrite(std::min(size, filled + kPieceBytes),
+                                 [](char*, std::size_t all) { return all; });
       fill(std::span(block).subspan(filled));
     }
     return block;
