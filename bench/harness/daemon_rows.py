@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from .context import CORES, Context, Figure, Run, pinned
+from .context import CORES, Context, Failure, Figure, Run, pinned
 from .daemon import LOOPBACK, Daemon, Server, free_port, on_core
 from .replay_rows import WIDTH_SECONDS, WIDTH_TARGET
 from .workload import Workload, generated
@@ -130,7 +130,9 @@ def _delays(workload: Workload, rules: Path, state: bool) -> list[float]:
     sent: list[float] = []
     seen: list[tuple[float, bytes]] = []
     daemon = Daemon(workload.context, rules, {"tcp": {}}, state)
-    with daemon.running() as server, on_core(CORES[0]), workload.context.records.open("rb", 0) as sink:
+    # On the daemon's own core: with both cores and the disk busy, a virtual machine can use up its share
+    # of the host, which then freezes all of it.
+    with daemon.running() as server, on_core(CORES[-1]), workload.context.records.open("rb", 0) as sink:
         with daemon.connect() as sender:
             sender.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             start = time.perf_counter()
@@ -142,8 +144,12 @@ def _delays(workload: Workload, rules: Path, state: bool) -> list[float]:
                     sent.append(now)
                 if text := sink.read(1 << 16):
                     seen.append((time.perf_counter(), text))
+                if len(sent) == len(writes) or time.perf_counter() < start + len(sent) * interval:
+                    time.sleep(interval / 2)
         _drain(daemon, server, workload)
         seen.append((time.perf_counter(), sink.read()))
+    if sent[-1] - start > 1.01 * len(writes) * interval:
+        raise Failure("the sender could not keep up the rate")
     delays = []
     unfinished = b""
     for moment, text in seen:
