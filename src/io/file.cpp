@@ -155,6 +155,20 @@ std::vector<std::uint64_t> numbers_in(const std::filesystem::path& folder, std::
   return numbers;
 }
 
+void remove_gently(const std::filesystem::path& path) {
+  constexpr std::uint64_t kStep = std::uint64_t{8} << 20;
+  // Under another name it is someone's copy.
+  if (std::filesystem::is_symlink(path) || std::filesystem::hard_link_count(path) > 1 ||
+      std::filesystem::file_size(path) <= kStep)
+    return void(std::filesystem::remove(path));
+  const File file(path, O_WRONLY);
+  std::filesystem::remove(path);
+  for (std::uint64_t size = file.size(); size > kStep;) {
+    file.truncate(size -= kStep);
+    file.sync();
+  }
+}
+
 void remove_drafts(const std::filesystem::path& folder) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     if (entry.path().extension() == DraftFile::kExtension) std::filesystem::remove(entry.path());

@@ -89,6 +89,8 @@ std::filesystem::path numbered_path(const std::filesystem::path& folder, std::ui
                                     std::string_view extension);
 /// The numbers of the files that have such names, lowest first.
 std::vector<std::uint64_t> numbers_in(const std::filesystem::path& folder, std::string_view extension);
+/// Frees a large file's space in steps. All at once, that can hold up the disk's syncs for most of a second.
+void remove_gently(const std::filesystem::path& path);
 /// Removes what a crash has left of each DraftFile.
 void remove_drafts(const std::filesystem::path& folder);
 

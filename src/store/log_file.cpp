@@ -44,8 +44,10 @@ void LogFile::append(std::span<char> block) { write(block, synced_); }
 void LogFile::write(std::span<char> block, std::uint64_t synced) {
   seal_block(block, {number_, size_}, synced);
   std::string_view rest(block.data(), block.size());
-  if (rest.size() >= sizeof(Pages) / 8) {
-    const std::size_t to_next_page = -size_ % alignof(Pages);
+  constexpr std::size_t kLeastUncached = std::size_t{256} << 10;
+  if (rest.size() >= kLeastUncached &&
+      (reinterpret_cast<std::uintptr_t>(rest.data()) - size_) % kPageBytes == 0) {
+    const std::size_t to_next_page = -size_ % kPageBytes;
     write_cached(rest.substr(0, to_next_page));
     rest.remove_prefix(to_next_page);
     rest.remove_prefix(write_uncached(rest));
@@ -60,14 +62,10 @@ void LogFile::write_cached(std::string_view bytes) {
 
 // Through the page cache, a flood of input costs a third as much again as running the rules on it.
 std::size_t LogFile::write_uncached(std::string_view bytes) {
-  if (!pages_) pages_ = std::make_unique<Pages>();
   std::size_t written = 0;
   try {
-    while (const std::size_t whole_pages = (bytes.size() - written) / alignof(Pages) * alignof(Pages)) {
-      const std::size_t size =
-          bytes.copy(pages_->bytes.data(), std::min(whole_pages, sizeof(Pages)), written);
-      written += uncached_->write_some({pages_->bytes.data(), size});
-    }
+    while (const std::size_t whole_pages = (bytes.size() - written) / kPageBytes * kPageBytes)
+      written += uncached_->write_some(bytes.substr(written, whole_pages));
   } catch (const std::system_error& error) {
     // Lack of room may cut it to a size that is not aligned. A plain write then says what is wrong.
     if (!is_out_of_room(error) && error.code() != std::errc::invalid_argument) throw;
@@ -79,12 +77,7 @@ std::size_t LogFile::write_uncached(std::string_view bytes) {
 void LogFile::sync() {
   const std::uint64_t size = size_;
   file_->sync();
-  // Only a recovery reads it. Pages that are used again cost a fraction of fresh ones, and evict nothing.
-  constexpr std::uint64_t kStep = std::uint64_t{2} << 20;
-  const std::uint64_t start = synced_.exchange(size) / kStep * kStep;
-  if (const std::uint64_t end = size / kStep * kStep; end > start)
-    ::posix_fadvise(file_->descriptor(), static_cast<off_t>(start), static_cast<off_t>(end - start),
-                    POSIX_FADV_DONTNEED);
+  synced_ = size;
 }
 
 // In this order, a complete file always has a next, and only a complete file has a next with blocks.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <memory>
@@ -16,6 +15,8 @@ class LogFile {
   /// Called when the disk is full. True to try again.
   using Retry = std::function<bool(const std::system_error&)>;
 
+  static constexpr std::size_t kPageBytes = 4096;
+
   /// Makes one that has no blocks.
   static void create(const std::filesystem::path& folder, std::uint64_t number);
 
@@ -23,17 +24,14 @@ class LogFile {
   LogFile(std::filesystem::path folder, BlockPlace end, Retry retry);
 
   std::uint64_t size() const { return size_; }
-  /// Its first kBlockHeadBytes are filled in here.
+  /// Its first kBlockHeadBytes are filled in here. It costs least if it starts as far into a page of memory
+  /// as it will into a page of the file.
   void append(std::span<char> block);
   void sync();
   /// Completes this file, and moves on to the next. No other member may run meanwhile.
   void turn();
 
  private:
-  struct alignas(4096) Pages {
-    std::array<char, std::size_t{2} << 20> bytes;
-  };
-
   void write_cached(std::string_view bytes);
   /// From the start of a page of the file. Gives how much it wrote.
   std::size_t write_uncached(std::string_view bytes);
@@ -46,7 +44,6 @@ class LogFile {
   Retry retry_;
   std::unique_ptr<File> file_;
   std::unique_ptr<File> uncached_;  ///< The same file.
-  std::unique_ptr<Pages> pages_;
   std::atomic<std::uint64_t> size_;
   std::atomic<std::uint64_t> synced_;
 };

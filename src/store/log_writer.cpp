@@ -12,9 +12,14 @@ namespace {
 /// How long an entry may stay in memory, and then unsynced, if nothing waits for it.
 constexpr Duration kWriteDelay = 20 * kMillisecond;
 constexpr Duration kSyncDelay = 500 * kMillisecond;
-/// With this much, the work starts at once. With four times as much, those who add must wait.
+/// With this much, the work starts at once.
 constexpr std::size_t kWriteBytes = std::size_t{1} << 20;
 constexpr std::size_t kSyncBytes = std::size_t{8} << 20;
+/// With this much, those who add must wait. Below it, the rules go on while the disk is busy with a sync.
+constexpr std::size_t kMostUnwrittenBytes = 12 * kWriteBytes;
+constexpr std::size_t kMostUnsyncedBytes = 4 * kSyncBytes;
+/// Room for the entry that fills a group.
+constexpr std::size_t kGroupCapacity = 2 * kWriteBytes;
 
 }  // namespace
 
@@ -22,6 +27,7 @@ LogWriter::LogWriter(const std::filesystem::path& folder, BlockPlace end, std::u
                      OnFailure on_failure)
     : on_failure_(std::move(on_failure)),
       file_(folder, end, std::bind_front(&LogWriter::retry, this)),
+      file_bytes_(end.offset),
       file_number_(end.file_number),
       weight_(weight) {
   for (std::thread& thread : threads_) thread = std::thread([this] { run(); });
@@ -38,9 +44,23 @@ LogWriter::~LogWriter() {
 }
 
 LogWriter::Group& LogWriter::open_group() {
-  if (groups_.empty() || groups_.back().ends_file)
-    groups_.push_back({std::move(spare_.assign(kBlockHeadBytes, '\0')), added_});
-  return groups_.back();
+  if (!groups_.empty() && !groups_.back().is_closed) return groups_.back();
+  Group& group = groups_.emplace_back(Group{.end = added_});
+  if (!spares_.empty()) {
+    group.bytes = std::move(spares_.back());
+    spares_.pop_back();
+  }
+  group.bytes.reserve(kGroupCapacity);
+  group.padding = (file_bytes_ - reinterpret_cast<std::uintptr_t>(group.bytes.data())) % LogFile::kPageBytes;
+  group.bytes.assign(group.padding + kBlockHeadBytes, '\0');
+  file_bytes_ += kBlockHeadBytes;
+  return group;
+}
+
+void LogWriter::close_full_group() {
+  if (holds_ > 0 || groups_.empty() || groups_.back().bytes.size() < kWriteBytes) return;
+  groups_.back().is_closed = true;
+  bring_forward(write_due_, 0);
 }
 
 CommitLog::Place LogWriter::add(EntryKind kind, std::string_view name, std::string_view body,
@@ -57,13 +77,14 @@ CommitLog::Place LogWriter::add(EntryKind kind, std::string_view name, std::stri
                                 std::string_view rest_of_body, bool needs_sync) {
   const Lock lock(mutex_);
   Group& group = open_group();
-  const std::size_t before = group.block.size();
-  write_entry(group.block, kind, name, body, rest_of_body);
-  group.end = added_ += group.block.size() - before;
+  const std::size_t before = group.bytes.size();
+  write_entry(group.bytes, kind, name, body, rest_of_body);
+  group.end = added_ += group.bytes.size() - before;
+  file_bytes_ += group.bytes.size() - before;
   weight_ += weight_of(body.size() + rest_of_body.size());
   if (needs_sync && !std::exchange(group.needs_sync, true))
     bring_forward(write_due_, steady_time() + kWriteDelay);
-  if (group.block.size() >= kWriteBytes) bring_forward(write_due_, 0);
+  close_full_group();
   note_room();
   return group.end;
 }
@@ -71,7 +92,8 @@ CommitLog::Place LogWriter::add(EntryKind kind, std::string_view name, std::stri
 void LogWriter::cut() {
   const Lock lock(mutex_);
   Group& group = open_group();
-  group.ends_file = true;
+  group.is_closed = group.ends_file = true;
+  file_bytes_ = kLogFiles.first_line.size();
   group.end = ++added_;
   ++file_number_;
   weight_ = 0;
@@ -86,12 +108,13 @@ void LogWriter::together(const std::function<void()>& add_entries) {
   const absl::Cleanup let_go = [this] {
     const Lock lock(mutex_);
     if (--holds_ == 0 && write_due_ != kNever) has_work_.notify_one();
+    close_full_group();
   };
   add_entries();
 }
 
 void LogWriter::note_room() {
-  is_full_.store(added_ - taken_ >= 4 * kWriteBytes || written_ - synced_ >= 4 * kSyncBytes,
+  is_full_.store(added_ - taken_ >= kMostUnwrittenBytes || written_ - synced_ >= kMostUnsyncedBytes,
                  std::memory_order_relaxed);
 }
 
@@ -179,18 +202,22 @@ void LogWriter::write(Lock& lock) {
   if (was_full) has_progressed_.notify_all();
 
   lock.unlock();
-  file_.append(group.block);
+  file_.append(group.block());
   if (group.ends_file) file_.turn();
   lock.lock();
 
   is_writing_ = false;
-  if (group.block.capacity() <= 8 * kWriteBytes) spare_ = std::move(group.block);
-  const Place before = std::exchange(written_, group.end);
+  if (groups_.empty()) spares_.resize(std::min<std::size_t>(spares_.size(), 3));
+  if (group.bytes.capacity() <= 2 * kGroupCapacity) spares_.push_back(std::move(group.bytes));
+  written_ = group.end;
   note_room();
+  // A disk that is behind catches up sooner with fewer syncs.
+  const bool has_backlog = !groups_.empty() && groups_.front().is_closed;
   if (group.ends_file) {
     sync_due_ = kNever;
     note_synced(syncing_ = written_);
-  } else if ((hurried_ > before && written_ > before) || written_ - syncing_ >= kSyncBytes) {
+  } else if ((hurried_ > syncing_ && written_ > syncing_ && !has_backlog) ||
+             written_ - syncing_ >= kSyncBytes) {
     sync_due_ = 0;
   } else if (group.needs_sync) {
     sync_due_ = std::min(sync_due_, steady_time() + kSyncDelay);

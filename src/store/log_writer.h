@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "io/commit_log.h"
 #include "io/log.h"
@@ -53,13 +54,18 @@ class LogWriter final : public CommitLog, public InputLog {
   using Lock = std::unique_lock<std::mutex>;
 
   struct Group {
-    std::string block;
+    std::string bytes;  ///< Padding, which LogFile::append gains by, and then a block.
+    std::size_t padding = 0;
     Place end = 0;
     bool needs_sync = false;
+    bool is_closed = false;
     bool ends_file = false;
+
+    std::span<char> block() { return std::span(bytes).subspan(padding); }
   };
 
   Group& open_group();
+  void close_full_group();
   Place add(EntryKind kind, std::string_view name, std::string_view body, std::string_view rest_of_body,
             bool needs_sync);
   void hurry(Place place, const Lock& lock);
@@ -84,7 +90,8 @@ class LogWriter final : public CommitLog, public InputLog {
   std::condition_variable has_work_;
   std::condition_variable has_progressed_;
   std::deque<Group> groups_;  ///< Not yet being written.
-  std::string spare_;
+  std::vector<std::string> spares_;
+  std::uint64_t file_bytes_;  ///< Of the last file, once all the groups are written.
   std::multimap<Place, std::function<void()>> waiting_;
   Count file_number_;
   Count weight_;

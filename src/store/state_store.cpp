@@ -115,7 +115,7 @@ void StateStore::save(std::string_view entries, Snapshot& engine, const std::fun
 void StateStore::remove_outdated() const {
   for (const StoreFormat& format : {kSnapshotFiles, kLogFiles}) {
     for (const std::uint64_t number : numbers_in(folder_, format.extension)) {
-      if (number < number_) std::filesystem::remove(numbered_path(folder_, number, format.extension));
+      if (number < number_) remove_gently(numbered_path(folder_, number, format.extension));
     }
   }
 }

@@ -77,6 +77,25 @@ def test_what_tcp_brought_is_logged_without_a_record_to_prompt_it(start):
     assert numbers_of(daemon.stop()) == [3]
 
 
+@pytest.mark.parametrize("is_copied", [False, True])
+def test_a_large_log_is_recovered_and_then_removed_but_not_from_a_linked_copy(start, tmp_path, is_copied):
+    """It is written in many blocks that bypass the page cache, and its space is freed in steps."""
+    rules = COUNT_RULES.replace("{match: thing, as: t}", "{match: thing, where: n == 0, as: t}")
+    daemon = start(rules)
+    daemon.send(numbered([*range(1, 20_000), 0], pad="x" * 1000))
+    daemon.wait_for_records(1)
+    daemon.close()
+    log = only(tmp_path, "*.log")
+    size = log.stat().st_size
+    if is_copied:
+        (tmp_path / "copy").hardlink_to(log)
+    with log.open("rb") as removed:
+        daemon = start(rules)
+        daemon.send(numbered([0]))
+        assert numbers_of(daemon.stop())[-1] == 20_001
+        assert not log.exists() and (len(removed.read()) > size // 2) == is_copied
+
+
 def test_a_request_is_recovered_whole_or_not_at_all(start, tmp_path):
     rules = COUNT_RULES.replace("{match: thing, as: t}", "{match: thing, where: n == 0, as: t}")
     body = numbered(range(1, 3001), pad="x" * 1000)
