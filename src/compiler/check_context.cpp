@@ -8,8 +8,10 @@ TypeId CheckContext::find_type(const WrittenName& name) {
   if (const auto found = type_ids.find(name.value); found != type_ids.end()) return found->second;
   if (name.value.empty() || written.damaged) return kUnknownType;
 
-  diagnostics.error(name.position, fmt::format("`{}` is not declared under `types`{}", name.value,
-                                               suggestion(name.value, names_of(written.types))));
+  const std::string hint = name.value == "sigma"
+                               ? "; it stands for Sigma matches only in a set that has Sigma rules"
+                               : suggestion(name.value, names_of(written.types));
+  diagnostics.error(name.position, fmt::format("`{}` is not declared under `types`{}", name.value, hint));
   return kUnknownType;
 }
 

@@ -49,7 +49,8 @@ bool Supervisor::run() {
   }
   input_thread.join();
   memory_watch_.look(statistics());
-  log_info(fmt::format("stopped after writing {} records", written()));
+  const auto records = written();
+  log_info(fmt::format("stopped after writing {} record{}", records, records == 1 ? "" : "s"));
   if (supervised_outputs_.load()->is_stuck()) std::_Exit(complete ? EXIT_SUCCESS : EXIT_FAILURE);
   return complete;
 }

@@ -157,15 +157,17 @@ std::vector<std::uint64_t> numbers_in(const std::filesystem::path& folder, std::
 
 void remove_gently(const std::filesystem::path& path) {
   constexpr std::uint64_t kStep = std::uint64_t{8} << 20;
-  // Under another name it is someone's copy.
-  if (std::filesystem::is_symlink(path) || std::filesystem::hard_link_count(path) > 1 ||
-      std::filesystem::file_size(path) <= kStep)
-    return void(std::filesystem::remove(path));
-  const File file(path, O_WRONLY);
-  std::filesystem::remove(path);
-  for (std::uint64_t size = file.size(); size > kStep;) {
-    file.truncate(size -= kStep);
-    file.sync();
+  try {
+    const File file(path, O_WRONLY | O_NOFOLLOW);
+    // Under another name it is someone's copy.
+    const bool is_only_name = std::filesystem::hard_link_count(path) == 1;
+    std::filesystem::remove(path);
+    for (std::uint64_t size = file.size(); is_only_name && size > kStep;) {
+      file.truncate(size -= kStep);
+      file.sync();
+    }
+  } catch (const std::system_error&) {
+    std::filesystem::remove(path);  // Only the gentleness is lost.
   }
 }
 

@@ -16,8 +16,7 @@ constexpr char kCaseBit = 0x20;
 int commonness(std::string_view run) {
   constexpr std::string_view kCommonest = "etaoinsr \\.";
   int sum = 0;
-  for (const char byte : run)
-    sum += kCommonest.find(byte) != std::string_view::npos ? 2 : absl::ascii_isalnum(byte) ? 1 : 0;
+  for (const char byte : run) sum += kCommonest.contains(byte) ? 2 : absl::ascii_isalnum(byte) ? 1 : 0;
   return sum;
 }
 

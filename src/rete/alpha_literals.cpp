@@ -73,7 +73,7 @@ class RegexLiteralReader {
     if (accept("?P<") || accept("?<")) {
       skip_past('>');
     } else if (accept("?")) {
-      if (take_all_of("imsU-").find('i') != std::string_view::npos) caseless_ = true;
+      if (take_all_of("imsU-").contains('i')) caseless_ = true;
       if (accept(")")) {
         // In `a(?i)*` the star belongs to the a.
         if (repeat() != Repeat::once) give_up();

@@ -86,12 +86,13 @@ class TableChecker final : ObjectReader::Visitor {
     // An error for each row would hide the cause. After errors, the rest of the file may not have been read.
     if (is_key(field)) found_.clear();
     if (std::ranges::any_of(found_, is_error)) return;
-    found_.push_back(
-        {.severity = is_key(field) ? Diagnostic::Severity::error : Diagnostic::Severity::warning,
-         .file = table_.path.string(),
-         .message = fmt::format("no row has '{}', a field of type '{}'; in CSV, the first row must name "
-                                "the columns, spelled as in the rules",
-                                fields_[field].path, type_.name)});
+    found_.push_back({.severity = is_key(field) ? Diagnostic::Severity::error : Diagnostic::Severity::warning,
+                      .file = table_.path.string(),
+                      .message = fmt::format(
+                          "no row has '{}', a field of type '{}'; in CSV, the first row must name "
+                          "the columns, spelled as in the rules and in the same case, and an empty cell "
+                          "counts as missing",
+                          fields_[field].path, type_.name)});
   }
 
   void object(const ObjectReader::Line& line, Value* slots) override {

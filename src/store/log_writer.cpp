@@ -219,8 +219,8 @@ void LogWriter::write(Lock& lock) {
   } else if ((hurried_ > syncing_ && written_ > syncing_ && !has_backlog) ||
              written_ - syncing_ >= kSyncBytes) {
     sync_due_ = 0;
-  } else if (group.needs_sync) {
-    sync_due_ = std::min(sync_due_, steady_time() + kSyncDelay);
+  } else if (group.needs_sync || has_backlog) {
+    bring_forward(sync_due_, steady_time() + kSyncDelay);
   }
 }
 

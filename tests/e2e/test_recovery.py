@@ -96,6 +96,15 @@ def test_a_large_log_is_recovered_and_then_removed_but_not_from_a_linked_copy(st
         assert not log.exists() and (len(removed.read()) > size // 2) == is_copied
 
 
+def test_an_outdated_file_that_cannot_be_shrunk_is_still_removed(start, crashed):
+    target = crashed / "elsewhere"
+    target.write_bytes(bytes(9 << 20))
+    outdated = crashed / "weir-state/store/000000000000.log"
+    outdated.symlink_to(target)
+    start(COUNT_RULES, **SETTINGS)
+    assert not outdated.is_symlink() and target.stat().st_size == 9 << 20
+
+
 def test_a_request_is_recovered_whole_or_not_at_all(start, tmp_path):
     rules = COUNT_RULES.replace("{match: thing, as: t}", "{match: thing, where: n == 0, as: t}")
     body = numbered(range(1, 3001), pad="x" * 1000)

@@ -71,3 +71,8 @@ def test_explain_keeps_the_brackets_of_a_condition(weir):
     detection = {"a": {"A": 1}, "b": [{"B": 1}, {"C": 1}], "condition": "a and b"}
     path = write(weir, "r.yml", documents(SOUND | {"detection": detection}))
     assert "alpha A == 1 && (B == 1 || C == 1)\n" in weir("explain", path, "--sigma-mapping", "flat").stdout
+
+
+def test_a_rule_on_sigma_matches_says_that_the_set_has_no_sigma_rule(weir):
+    result = weir("check", write(weir, "r.yaml", "rules: [{name: r, when: [{match: sigma}]}]"))
+    assert result.returncode == 2 and "only in a set that has Sigma rules" in result.stderr

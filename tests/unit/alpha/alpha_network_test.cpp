@@ -183,7 +183,7 @@ struct Agreement {
     for (std::uint32_t i = 0; i < texts.size(); ++i) {
       for (const ExprPtr& test : trial.filters[i]) alone[i].emplace_back(test, locate_letter);
       indexed += trial.network.describe(i).empty() ? 0 : 1;
-      sifted += trial.network.describe(i).find(" with ") == std::string::npos ? 0 : 1;
+      sifted += trial.network.describe(i).contains(" with ") ? 1 : 0;
     }
 
     for (int round = 0; round < 60; ++round) {

@@ -46,7 +46,7 @@ TEST_P(TextSearch, FindsJustTheLiteralsThatOccur) {
       const auto plain = [&](const std::string& one) {
         return literals[i].caseless ? absl::AsciiStrToLower(one) : one;
       };
-      ASSERT_EQ(found.has(i), plain(text).find(plain(literals[i].text)) != std::string::npos)
+      ASSERT_EQ(found.has(i), plain(text).contains(plain(literals[i].text)))
           << literals[i].text << " in " << text;
     }
   }

@@ -344,8 +344,7 @@ TEST_F(Expression, NamesTheCauseOfALoadError) {
       {"time(n)", 0, "timestamp(x)"}};
   for (const auto& [text, offset, cause] : table) {
     const std::string message = outcome(text);
-    EXPECT_TRUE(message.starts_with("at " + std::to_string(offset) + ": ") &&
-                message.find(cause) != std::string::npos)
+    EXPECT_TRUE(message.starts_with("at " + std::to_string(offset) + ": ") && message.contains(cause))
         << text << " gave " << message;
   }
 }

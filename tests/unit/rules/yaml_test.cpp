@@ -25,7 +25,7 @@ std::string read(const std::string& text, const YamlRewrite& rewrite = {}) {
   }
 }
 
-bool mentions(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+bool mentions(const std::string& text, std::string_view part) { return text.contains(part); }
 
 TEST(Yaml, TypesScalarsByTheCoreSchema) {
   EXPECT_EQ(read("[no, on, y, True, FALSE, 'true']"), R"(["no","on","y",true,false,"true"])");
