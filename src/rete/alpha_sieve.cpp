@@ -75,6 +75,7 @@ void AlphaSieve::finish() {
 void AlphaSieve::sift(State& state, MarkSet& targets) const {
   const std::uint64_t round = state.round += kAllParts + 1;
   std::uint64_t* const terms = state.terms.data();
+  for (const std::uint32_t input : state.found.marked()) __builtin_prefetch(wires_.data() + starts_[input]);
   for (const std::uint32_t input : state.found.marked()) {
     for (Wire wire : std::span(wires_.data() + starts_[input], wires_.data() + starts_[input + 1])) {
       while (true) {

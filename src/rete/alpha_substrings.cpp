@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "core/byte_mask.h"
 
@@ -122,26 +123,37 @@ void SubstringFinder::choose_anchors(const std::vector<std::uint32_t>& members, 
   }
 }
 
-[[gnu::noinline]] void SubstringFinder::confirm(const Table& table, std::uint64_t bytes,
-                                                std::string_view text, std::size_t position,
-                                                MarkSet& found) const {
-  const std::size_t word = anchor_hash(bytes) >> table.shift;
-  for (std::uint32_t i = table.starts[word]; i < table.starts[word + 1]; ++i) {
-    const Anchor& anchor = table.anchors[i];
-    if (anchor.bytes != bytes || anchor.offset > position || found.has(anchor.literal)) continue;
-    if (literals_[anchor.literal].starts(text.substr(position - anchor.offset))) found.add(anchor.literal);
+// The first pass is there so that the cache misses of all the positions overlap.
+[[gnu::noinline]] void SubstringFinder::confirm(const Table& table, std::span<const std::size_t> positions,
+                                                std::string_view text, MarkSet& found) const {
+  const auto bytes_of = [&](std::size_t position) { return bytes_at(text, position) | table.ignored; };
+  const auto anchors_like = [&](std::uint64_t bytes) {
+    const std::uint32_t* const start = &table.starts[anchor_hash(bytes) >> table.shift];
+    return std::span(table.anchors.data() + start[0], table.anchors.data() + start[1]);
+  };
+  for (const std::size_t position : positions) __builtin_prefetch(anchors_like(bytes_of(position)).data());
+  for (const std::size_t position : positions) {
+    const std::uint64_t bytes = bytes_of(position);
+    for (const Anchor& anchor : anchors_like(bytes)) {
+      if (anchor.bytes != bytes || anchor.offset > position) continue;
+      const std::string_view rest = text.substr(position - anchor.offset);
+      if (!found.has(anchor.literal) && literals_[anchor.literal].starts(rest)) found.add(anchor.literal);
+    }
   }
 }
 
 [[gnu::noinline]] void SubstringFinder::scan(const Table& table, std::string_view text,
                                              MarkSet& found) const {
+  std::array<std::size_t, 32> likely;
+  std::size_t count = 0;
   const auto look = [&, filter = table.filter.data(), ignored = table.ignored, shift = table.shift](
                         std::uint64_t bytes, std::size_t position) {
     const std::uint64_t hash = anchor_hash(bytes | ignored);
-    const std::uint64_t word = filter[hash >> shift];
     const std::uint64_t bits = kTwoBits[bit_choice(hash)];
-    if ((word & bits) == bits) [[unlikely]]
-      confirm(table, bytes | ignored, text, position, found);
+    likely[count] = position;
+    count += (filter[hash >> shift] & bits) == bits ? 1 : 0;
+    if (count == likely.size()) [[unlikely]]
+      confirm(table, {likely.data(), std::exchange(count, 0)}, text, found);
   };
   const std::size_t stride = table.stride;
   std::size_t position = 0;
@@ -150,6 +162,7 @@ void SubstringFinder::choose_anchors(const std::vector<std::uint32_t>& members, 
     look(bytes, position);
   }
   for (; position + table.width <= text.size(); position += stride) look(bytes_at(text, position), position);
+  if (count > 0) confirm(table, {likely.data(), count}, text, found);
 }
 
 void SubstringFinder::find(std::string_view text, MarkSet& found) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -52,7 +53,7 @@ class SubstringFinder {
   Table make_table(const std::vector<std::uint32_t>& members) const;
   void choose_anchors(const std::vector<std::uint32_t>& members, Table& table) const;
   void scan(const Table& table, std::string_view text, MarkSet& found) const;
-  void confirm(const Table& table, std::uint64_t bytes, std::string_view text, std::size_t position,
+  void confirm(const Table& table, std::span<const std::size_t> positions, std::string_view text,
                MarkSet& found) const;
 
   std::vector<SearchLiteral> literals_;
