@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def _jars() -> Path:
 
 
 class Broker:
-    """One node in KRaft mode, which runs from `open` to `close`. It replaces what is in `folder`.
+    """One broker and its KRaft controller, which run from `open` to `close`. It replaces what is in `folder`.
 
     With `certificates` (ca.pem, server.pem and server.key), it also listens for TLS with a client
     certificate, and for SASL PLAIN over TLS.
@@ -41,27 +42,37 @@ class Broker:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         self._folder = folder
-        self._process: subprocess.Popen[bytes] | None = None
+        self._nodes: dict[str, subprocess.Popen[bytes]] = {}
         names = ["PLAINTEXT", "SSL", "SASL_SSL"] if certificates else ["PLAINTEXT"]
         self._ports = {name: free_port() for name in [*names, "CONTROLLER"]}
-        settings = self._settings(names) | (self._security(certificates) if certificates else {})
-        (folder / "server.properties").write_text("".join(f"{key}={settings[key]}\n" for key in settings))
+        roles = {
+            "controller": {"node.id": 2, "listeners": f"CONTROLLER://{self.address('CONTROLLER')}"},
+            "broker": self._broker_settings(names) | (self._security(certificates) if certificates else {}),
+        }
+        for role, own in roles.items():
+            settings = self._common_settings(role) | own
+            (folder / f"{role}.properties").write_text(
+                "".join(f"{key}={settings[key]}\n" for key in settings)
+            )
 
     def address(self, listener: str = "PLAINTEXT") -> str:
         return f"{LOOPBACK}:{self._ports[listener]}"
 
-    def _settings(self, listeners: list[str]) -> dict[str, object]:
+    def _common_settings(self, role: str) -> dict[str, object]:
         return {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "controller.quorum.voters": f"1@{self.address('CONTROLLER')}",
+            "process.roles": role,
+            "controller.quorum.voters": f"2@{self.address('CONTROLLER')}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": ",".join(f"{name}://{self.address(name)}" for name in self._ports),
-            "advertised.listeners": ",".join(f"{name}://{self.address(name)}" for name in listeners),
             "listener.security.protocol.map": ",".join(
-                ["CONTROLLER:PLAINTEXT", *(f"{name}:{name}" for name in listeners)]
+                f"{name}:{'PLAINTEXT' if name == 'CONTROLLER' else name}" for name in self._ports
             ),
-            "log.dirs": self._folder / "data",
+            "log.dirs": self._folder / "data" / role,
+        }
+
+    def _broker_settings(self, listeners: list[str]) -> dict[str, object]:
+        return {
+            "node.id": 1,
+            "listeners": ",".join(f"{name}://{self.address(name)}" for name in listeners),
             "socket.send.buffer.bytes": -1,
             "socket.receive.buffer.bytes": -1,
             "auto.create.topics.enable": "false",
@@ -101,28 +112,54 @@ class Broker:
     def _failure(self, what: str) -> Failure:
         return Failure(f"{what}:\n{(self._folder / 'log').read_text()[-4000:]}")
 
-    def start(self) -> None:
-        self._process = self._java("kafka.Kafka", self._folder / "server.properties")
+    def _wait_until(self, what: str, holds: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while self._process.poll() is None and time.monotonic() < deadline:
-            with socket.socket() as probe:
-                if probe.connect_ex((LOOPBACK, self._ports["PLAINTEXT"])) == 0:
-                    return
+        while not holds():
+            if time.monotonic() > deadline or any(node.poll() is not None for node in self._nodes.values()):
+                raise self._failure(f"waited in vain until {what}")
             time.sleep(0.1)
-        self.kill()
-        raise self._failure("the broker did not start")
 
-    def kill(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
+    def _is_listening(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex((LOOPBACK, self._ports["PLAINTEXT"])) == 0
+
+    def _start(self, *roles: str) -> None:
+        for role in roles:
+            self._nodes[role] = self._java("kafka.Kafka", self._folder / f"{role}.properties")
+        self._wait_until("the broker listens", self._is_listening)
+
+    def _kill(self, role: str) -> None:
+        node = self._nodes.pop(role)
+        node.kill()
+        node.wait()
+
+    def crash_and_restart(self) -> None:
+        """A lone broker that is back before it has been fenced leads its partitions for a moment, and then
+        drops the transaction markers that it could not yet write. So this waits for the controller."""
+
+        def fencings() -> int:
+            return (self._folder / "log").read_text().count("Fencing broker 1")
+
+        before = fencings()
+        self._kill("broker")
+        self._wait_until("the broker is fenced", lambda: fencings() > before)
+        self._start("broker")
 
     def open(self) -> None:
-        formatting = ["format", "--cluster-id", "weirweirweirweirweirwQ", "--config"]
-        if self._java("kafka.tools.StorageTool", *formatting, self._folder / "server.properties").wait() != 0:
+        roles = "controller", "broker"
+        formatting = [
+            "kafka.tools.StorageTool",
+            "format",
+            "--cluster-id",
+            "weirweirweirweirweirwQ",
+            "--config",
+        ]
+        tools = [self._java(*formatting, self._folder / f"{role}.properties") for role in roles]
+        if [tool.wait() for tool in tools] != [0, 0]:
             raise self._failure("the broker's folder could not be formatted")
-        self.start()
+        self._start(*roles)
 
     def close(self) -> None:
-        self.kill()
-        shutil.rmtree(self._folder / "data")
+        for role in list(self._nodes):
+            self._kill(role)
+        shutil.rmtree(self._folder / "data", ignore_errors=True)

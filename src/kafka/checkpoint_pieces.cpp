@@ -155,7 +155,9 @@ std::optional<std::map<std::int32_t, StoredCheckpoint>> fetch_checkpoints(
     const FetchedMessage message = consumer.poll(kPollMilliseconds);
     if (consumer.news() != GroupConsumer::News::none) return std::nullopt;
     if (!message && steady_time() - heard > 2 * settings.timeout)
-      throw KafkaError("read the checkpoints", "nothing more comes");
+      throw KafkaError("read the checkpoints",
+                       "nothing more comes; the brokers are away, or a transaction hangs in their topic (see "
+                       "kafka-transactions.sh find-hanging)");
     if (!message) continue;
     heard = steady_time();
     PieceCollector& collector = collectors.at(message->partition);

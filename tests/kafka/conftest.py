@@ -1,5 +1,7 @@
 """Fixtures for the tests that need a real broker. `./dev test kafka` runs them."""
 
+from contextlib import closing
+
 import pytest
 from cluster import Cluster
 from e2e.conftest import certificates, launch, weir  # noqa: F401
@@ -9,9 +11,9 @@ from harness.broker import Broker
 @pytest.fixture(scope="session")
 def broker(tmp_path_factory, certificates):  # noqa: F811
     broker = Broker(tmp_path_factory.mktemp("broker"), certificates)
-    broker.open()
-    yield broker
-    broker.close()
+    with closing(broker):
+        broker.open()
+        yield broker
 
 
 @pytest.fixture

@@ -119,8 +119,7 @@ class Group:
         self.running.append(frozen)
 
     def restart_the_broker(self):
-        self.kafka.broker.kill()
-        self.kafka.broker.start()
+        self.kafka.broker.crash_and_restart()
 
     def stop_one(self):
         self.running.pop(0).stop()
