@@ -64,6 +64,8 @@ class RowPool {
 
   /// A value may be the one that the row has in that column, but no part of another.
   void overwrite(Row& row, const Value* values, Time time, Age age) {
+    holdings_ += age.is_stamp() ? 1 : 0;
+    holdings_ -= row.age.is_stamp() ? 1 : 0;
     std::exchange(row.age, age.retain()).release();
     row.time = time;
     for (std::uint32_t i = 0; i < width_; ++i) {
