@@ -126,6 +126,8 @@ def test_each_event_meets_exactly_one_version_under_load(start):
             connection.sendall(data[:-5])  # So that lines are often half way in.
             connection.sendall(data[-5:])
             sent.extend(range(len(sent), len(sent) + 100))
+            if len(sent) % 2000 == 0:  # Or a slow build would fall ever further behind.
+                daemon.wait_for_metric("weir_objects_total", len(sent) - 2000)
 
     sender = in_background(send)
     for turn in range(1, 21):
