@@ -26,6 +26,12 @@ WEIR_AVX2 __m256i load_table(const std::array<std::uint8_t, 16>& table) {
   return _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table.data())));
 }
 
+WEIR_AVX2 std::uint32_t likely_places(const char* bytes, std::size_t last, __m256i first_byte,
+                                      __m256i last_byte) {
+  return high_bits(_mm256_cmpeq_epi8(load(bytes), first_byte) &
+                   _mm256_cmpeq_epi8(load(bytes + last), last_byte));
+}
+
 // In these two, the last vector overlaps the one before it.
 
 WEIR_AVX2 std::size_t find_text(std::string_view text, std::string_view part) {
@@ -33,10 +39,12 @@ WEIR_AVX2 std::size_t find_text(std::string_view text, std::string_view part) {
   const std::size_t final_start = text.size() - last - kWideBytes;
   const __m256i first_byte = _mm256_set1_epi8(part[0]);
   const __m256i last_byte = _mm256_set1_epi8(part[last]);
-  for (std::size_t start = 0;; start = std::min(start + kWideBytes, final_start)) {
-    std::uint32_t likely = high_bits(_mm256_cmpeq_epi8(load(&text[start]), first_byte) &
-                                     _mm256_cmpeq_epi8(load(&text[start + last]), last_byte));
-    for (; likely != 0; likely &= likely - 1) [[unlikely]] {
+  for (std::size_t start = 0;; start += kWideBytes) {
+    while (start < final_start && likely_places(&text[start], last, first_byte, last_byte) == 0)
+      start += kWideBytes;
+    start = std::min(start, final_start);
+    for (std::uint32_t likely = likely_places(&text[start], last, first_byte, last_byte); likely != 0;
+         likely &= likely - 1) [[unlikely]] {
       const std::size_t place = start + std::countr_zero(likely);
       if (std::memcmp(&text[place], part.data(), last) == 0) return place;
     }
@@ -74,30 +82,42 @@ WEIR_AVX2 __m256i classes_of(const RunClasses::ByHalves& tables, const char* byt
   return classes;
 }
 
+WEIR_AVX2 std::uint64_t places_in(__m256i classes) {
+  return std::uint32_t{~high_bits(_mm256_cmpeq_epi8(classes, __m256i{}))};
+}
+
+/// The classes for the last `left` places of a text, which are too few for a whole step and its overhang.
+WEIR_AVX2 void search_tail(const RunClasses::ByHalves& tables, const char* bytes, std::size_t left,
+                           RunClasses::Found& found) {
+  std::array<char, RunClasses::kStep + RunClasses::kRunBytes> tail{};
+  std::memcpy(tail.data(), bytes, left);
+  std::uint64_t places = 0;
+  for (std::size_t at = 0; at < std::min(left, RunClasses::kStep); at += kWideBytes) {
+    const __m256i classes = classes_of(tables, &tail[at]);
+    store(&found.classes[at], classes);
+    places |= places_in(classes) << at;
+  }
+  found.places = left < RunClasses::kStep ? places & ((1ULL << left) - 1) : places;
+}
+
 WEIR_AVX2 void search_runs(const RunClasses::ByHalves& tables, std::string_view text,
                            RunClasses::Found& found) {
-  std::array<char, RunClasses::kStep + RunClasses::kRunBytes> tail;
-  for (std::size_t start = found.start; start < text.size(); start += RunClasses::kStep) {
-    const char* bytes = &text[start];
-    std::uint64_t within = ~0ULL;
-    if (const std::size_t left = text.size() - start; left < tail.size()) [[unlikely]] {
-      tail.fill(0);
-      bytes = static_cast<const char*>(std::memcpy(tail.data(), bytes, left));
-      if (left < RunClasses::kStep) within = (1ULL << left) - 1;
-    }
-    const __m256i first = classes_of(tables, bytes);
-    const __m256i second = classes_of(tables, bytes + kWideBytes);
-    if (_mm256_testz_si256(first | second, first | second) != 0) continue;
-    const std::uint64_t in_none = high_bits(_mm256_cmpeq_epi8(first, __m256i{})) |
-                                  std::uint64_t{high_bits(_mm256_cmpeq_epi8(second, __m256i{}))}
-                                      << kWideBytes;
+  std::size_t start = found.start;
+  for (; text.size() - start >= RunClasses::kStep + RunClasses::kRunBytes; start += RunClasses::kStep) {
+    const __m256i first = classes_of(tables, &text[start]);
+    const __m256i second = classes_of(tables, &text[start + kWideBytes]);
+    if (_mm256_testz_si256(first | second, first | second) != 0) [[likely]]
+      continue;
     found.start = start;
-    found.places = within & ~in_none;
+    found.places = places_in(first) | places_in(second) << kWideBytes;
     store(found.classes.data(), first);
     store(&found.classes[kWideBytes], second);
     return;
   }
-  found.places = 0;
+  for (found.places = 0; found.places == 0 && start < text.size(); start += RunClasses::kStep) {
+    found.start = start;
+    search_tail(tables, &text[start], text.size() - start, found);
+  }
 }
 
 }  // namespace weir::avx2

@@ -9,6 +9,8 @@ AlphaExaminer::AlphaExaminer(const AlphaTests& tests)
   tests_.reserve(tests.tests.size());
   for (const AlphaTest& test : tests.tests) {
     tests_.push_back({.text = test.text, .operand = test.subject, .kind = test.kind});
+    if (test.text.is_text() && !test.text.text().empty())
+      tests_.back().middle = test.text.text()[test.text.text().size() / 2];
     if (test.kind < AlphaTest::Kind::all_of) continue;
     tests_.back().operand = static_cast<std::uint32_t>(parts_.size());
     parts_.append_range(test.parts);
@@ -71,10 +73,17 @@ bool AlphaExaminer::compare(TestId id) {
   const Test& quick = tests_[id];
   const Value& subject = value(quick.operand);
   if (subject.is_text() && quick.text.is_text()) {
-    if (quick.kind == AlphaTest::Kind::equal) return subject.text() == quick.text.text();
-    if (quick.kind == AlphaTest::Kind::prefix) return subject.text().starts_with(quick.text.text());
-    if (quick.kind == AlphaTest::Kind::suffix) return subject.text().ends_with(quick.text.text());
-    return has_text(subject.text(), quick.text.text());
+    const std::string_view text = subject.text();
+    const std::string_view part = quick.text.text();
+    if (part.size() > text.size()) return false;
+    const auto is_at = [&](std::size_t start) {
+      return part.empty() ||
+             (text[start + part.size() / 2] == quick.middle && text.substr(start).starts_with(part));
+    };
+    if (quick.kind == AlphaTest::Kind::equal) return text.size() == part.size() && is_at(0);
+    if (quick.kind == AlphaTest::Kind::prefix) return is_at(0);
+    if (quick.kind == AlphaTest::Kind::suffix) return is_at(text.size() - part.size());
+    return has_text(text, part);
   }
   const AlphaTest& test = definitions_.tests[id];
   if (test.literals) return !search(*test.literals, subject).marked().empty();

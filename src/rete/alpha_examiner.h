@@ -54,6 +54,7 @@ class AlphaExaminer {
     std::uint64_t fact = 0;
     std::uint32_t operand = 0;  ///< The subject, or where its parts start in `parts_`.
     AlphaTest::Kind kind = AlphaTest::Kind::opaque;
+    char middle = 0;  ///< Of the text. It spares most comparisons that fail a load of the rest.
     bool answer = false;
     bool with_error = false;
   };
