@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/heap_merge.h"
 #include "core/prefetch.h"
 #include "pipeline/framer.h"
 #include "sources/file_bytes.h"
@@ -165,15 +166,11 @@ void LineSorter::take_next_lines(std::string& text, std::vector<LineOrigin>& ori
       origins.push_back(header.origin);
       continue;
     }
-    std::ranges::pop_heap(runs_, Run::is_later);
-    Run& run = *runs_.back();
-    text.append(run.text()).push_back('\n');
-    origins.push_back(run.header().origin);
-    if (run.advance()) {
-      std::ranges::push_heap(runs_, Run::is_later);
-    } else {
-      runs_.pop_back();
-    }
+    take_earliest(runs_, Run::is_later, [&](const auto& run) {
+      text.append(run->text()).push_back('\n');
+      origins.push_back(run->header().origin);
+      return run->advance();
+    });
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/heap_merge.h"
+
 namespace weir {
 namespace {
 
@@ -49,9 +51,8 @@ std::vector<const Effect*> StageMerger::merge(std::span<Journal> journals) {
 
   std::vector<const Effect*> merged;
   merged.reserve(total);
-  while (!heads.empty()) {
-    std::ranges::pop_heap(heads, is_later);
-    Effect& effect = *heads.back().front();
+  const auto take = [&](auto& rest) {
+    Effect& effect = *rest.front();
     effect.place = static_cast<std::uint32_t>(merged.size());
     if (effect.kind == Effect::Kind::stamp) {
       // A fact that was copied to several shards has one age.
@@ -60,13 +61,10 @@ std::vector<const Effect*> StageMerger::merge(std::span<Journal> journals) {
       effect.stamp->overall = is_copy ? stamps_ : ++stamps_;
     }
     merged.push_back(&effect);
-    heads.back() = heads.back().subspan(1);
-    if (heads.back().empty()) {
-      heads.pop_back();
-    } else {
-      std::ranges::push_heap(heads, is_later);
-    }
-  }
+    rest = rest.subspan(1);
+    return !rest.empty();
+  };
+  while (!heads.empty()) take_earliest(heads, is_later, take);
   return merged;
 }
 
