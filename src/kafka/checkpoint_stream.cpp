@@ -2,11 +2,11 @@
 
 #include <zstd.h>
 
-namespace weir {
+#include "pipeline/snapshots.h"
+#include "sources/file_bytes.h"
+#include "sources/file_compression.h"
 
-void begin_block(std::uint64_t size, std::string& out) {
-  out.append(reinterpret_cast<const char*>(&size), sizeof size);
-}
+namespace weir {
 
 PartWriter::PartWriter() : zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_compressionLevel, 1);
@@ -32,9 +32,7 @@ void PartWriter::write(std::string_view bytes) {
 }
 
 void PartWriter::write_block(std::string_view block) {
-  std::string size;
-  begin_block(block.size(), size);
-  write(size);
+  write(block_head(block.size()));
   write(block);
 }
 
@@ -44,18 +42,13 @@ std::string PartWriter::finish() {
 }
 
 PartReader::PartReader(std::string_view parts)
-    : zstd_(ZSTD_createDCtx(), ZSTD_freeDCtx), parts_(parts), buffer_(ZSTD_DStreamOutSize(), '\0') {}
+    : content_(decompress(Compression::zstd, read_view(parts))), buffer_(ZSTD_DStreamOutSize(), '\0') {}
 
 bool PartReader::is_at_end() {
-  while (unread_.empty() && (is_in_part_ || !parts_.empty())) {
-    ZSTD_inBuffer in{parts_.data(), parts_.size(), 0};
-    ZSTD_outBuffer out{buffer_.data(), buffer_.size(), 0};
-    const std::size_t left = ZSTD_decompressStream(zstd_.get(), &out, &in);
-    if (ZSTD_isError(left) != 0) throw BadState(ZSTD_getErrorName(left));
-    is_in_part_ = left > 0;
-    if (is_in_part_ && in.pos == 0 && out.pos == 0) throw BadState("it is cut short");
-    parts_.remove_prefix(in.pos);
-    unread_ = {buffer_.data(), out.pos};
+  try {
+    if (unread_.empty()) unread_ = {buffer_.data(), content_(buffer_)};
+  } catch (const std::runtime_error& error) {
+    throw BadState(error.what());
   }
   return unread_.empty();
 }

@@ -6,17 +6,13 @@
 #include <string>
 #include <string_view>
 
-#include "weir/state.h"
+#include "weir/engine.h"
 
 struct ZSTD_CCtx_s;
-struct ZSTD_DCtx_s;
 
 // A checkpoint is a row of parts, each a zstd frame of blocks, which are as those of a snapshot.
 
 namespace weir {
-
-/// Appends the size of a block, which its bytes must follow.
-void begin_block(std::uint64_t size, std::string& out);
 
 /// Compresses one part.
 class PartWriter {
@@ -48,9 +44,7 @@ class PartReader {
   std::uint64_t content_bytes() const { return content_bytes_; }
 
  private:
-  std::shared_ptr<ZSTD_DCtx_s> zstd_;
-  std::string_view parts_;
-  bool is_in_part_ = false;
+  Engine::Reader content_;
   std::string buffer_;
   std::string_view unread_;
   std::uint64_t content_bytes_ = 0;

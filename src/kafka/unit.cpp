@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "io/wall_clock.h"
+#include "kafka/checkpoint_stream.h"
 #include "kafka/totals.h"
 #include "pipeline/snapshots.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "kafka/checkpoint_stream.h"
+#include "pipeline/snapshots.h"
 
 namespace weir {
 
@@ -23,8 +23,7 @@ class UnitLog final : public InputLog {
     const std::scoped_lock lock(mutex_);
     if (!entries_) return;
     if (entries_->blocks.size() + head.size() + text.size() > room_) return entries_.reset();
-    begin_block(head.size() + text.size(), entries_->blocks);
-    entries_->blocks.append(head).append(text);
+    entries_->blocks.append(block_head(head.size() + text.size())).append(head).append(text);
     ++entries_->count;
   }
 

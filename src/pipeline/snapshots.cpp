@@ -103,10 +103,11 @@ class ForkedSnapshot final : public Snapshot {
 
 }  // namespace
 
+std::string block_head(BlockSize size) { return {reinterpret_cast<const char*>(&size), sizeof size}; }
+
 void write_snapshot(Generation& generation, const std::function<void(std::string_view)>& write) {
   const BlockWriter write_block = [&](const std::string& block) {
-    const BlockSize size = block.size();
-    write({reinterpret_cast<const char*>(&size), sizeof size});
+    write(block_head(block.size()));
     write(block);
   };
   write_block(save_outline(generation));
