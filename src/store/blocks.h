@@ -8,8 +8,8 @@
 #include "io/file.h"
 #include "weir/state.h"
 
-// A log file and a snapshot file are each a first line and then checksummed blocks. docs/state.md describes
-// them.
+// A log file and a snapshot file are each a first line and then checksummed blocks. docs/state-format.md
+// describes them.
 
 namespace weir {
 

@@ -15,11 +15,13 @@ constexpr Duration kSyncDelay = 500 * kMillisecond;
 /// With this much, the work starts at once.
 constexpr std::size_t kWriteBytes = std::size_t{1} << 20;
 constexpr std::size_t kSyncBytes = std::size_t{8} << 20;
+/// A group goes on growing while the disk is busy, since larger writes are faster.
+constexpr std::size_t kFullGroupBytes = 4 * kWriteBytes;
 /// With this much, those who add must wait. Below it, the rules go on while the disk is busy with a sync.
 constexpr std::size_t kMostUnwrittenBytes = 12 * kWriteBytes;
 constexpr std::size_t kMostUnsyncedBytes = 4 * kSyncBytes;
 /// Room for the entry that fills a group.
-constexpr std::size_t kGroupCapacity = 2 * kWriteBytes;
+constexpr std::size_t kGroupCapacity = kFullGroupBytes + kWriteBytes;
 
 }  // namespace
 
@@ -57,9 +59,9 @@ LogWriter::Group& LogWriter::open_group() {
   return group;
 }
 
-void LogWriter::close_full_group() {
+void LogWriter::hurry_large_group() {
   if (holds_ > 0 || groups_.empty() || groups_.back().bytes.size() < kWriteBytes) return;
-  groups_.back().is_closed = true;
+  if (groups_.back().bytes.size() >= kFullGroupBytes) groups_.back().is_closed = true;
   bring_forward(write_due_, 0);
 }
 
@@ -84,7 +86,7 @@ CommitLog::Place LogWriter::add(EntryKind kind, std::string_view name, std::stri
   weight_ += weight_of(body.size() + rest_of_body.size());
   if (needs_sync && !std::exchange(group.needs_sync, true))
     bring_forward(write_due_, steady_time() + kWriteDelay);
-  close_full_group();
+  hurry_large_group();
   note_room();
   return group.end;
 }
@@ -108,7 +110,7 @@ void LogWriter::together(const std::function<void()>& add_entries) {
   const absl::Cleanup let_go = [this] {
     const Lock lock(mutex_);
     if (--holds_ == 0 && write_due_ != kNever) has_work_.notify_one();
-    close_full_group();
+    hurry_large_group();
   };
   add_entries();
 }
@@ -212,7 +214,8 @@ void LogWriter::write(Lock& lock) {
   written_ = group.end;
   note_room();
   // A disk that is behind catches up sooner with fewer syncs.
-  const bool has_backlog = !groups_.empty() && groups_.front().is_closed;
+  const bool has_backlog =
+      !groups_.empty() && (groups_.front().is_closed || groups_.front().bytes.size() >= kWriteBytes);
   if (group.ends_file) {
     sync_due_ = kNever;
     note_synced(syncing_ = written_);

@@ -65,7 +65,7 @@ class LogWriter final : public CommitLog, public InputLog {
   };
 
   Group& open_group();
-  void close_full_group();
+  void hurry_large_group();
   Place add(EntryKind kind, std::string_view name, std::string_view body, std::string_view rest_of_body,
             bool needs_sync);
   void hurry(Place place, const Lock& lock);
