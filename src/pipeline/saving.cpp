@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "core/heap_merge.h"
 #include "core/packing.h"
 
 namespace weir {
@@ -43,17 +44,11 @@ class MemorySaver {
     std::ranges::make_heap(heap, is_later);
     while (!heap.empty()) {
       std::string block;
+      block.reserve(kBlockBytes + kBlockBytes / 16);
       Packer out(block);
       out(index);
-      while (!heap.empty() && block.size() < kBlockBytes) {
-        std::ranges::pop_heap(heap, is_later);
-        pack_next(*heap.back(), out);
-        if (heap.back()->next == heap.back()->rows.size()) {
-          heap.pop_back();
-        } else {
-          std::ranges::push_heap(heap, is_later);
-        }
-      }
+      while (!heap.empty() && block.size() < kBlockBytes)
+        take_earliest(heap, is_later, [&](Part* part) { return pack_next(*part, out); });
       write_block(std::move(block));
     }
     parts_.clear();
@@ -73,13 +68,15 @@ class MemorySaver {
     return {row.time, row.age.overall()};
   }
 
-  void pack_next(Part& part, Packer& out) const {
+  /// False after the last.
+  bool pack_next(Part& part, Packer& out) const {
     constexpr std::size_t kRowsAhead = 8;
-    if (part.next + kRowsAhead < part.rows.size()) __builtin_prefetch(part.rows[part.next + kRowsAhead]);
+    if (part.next + kRowsAhead < part.rows.size()) prefetch(part.rows[part.next + kRowsAhead]);
     Row& row = *part.rows[part.next++];
     part.shard->context_at_rest();
     out(row.time, row.age.overall());
     for (const Value& column : std::span(part.access.columns(row), entry_.columns.size())) out(column);
+    return part.next < part.rows.size();
   }
 
   const CatalogEntry& entry_;

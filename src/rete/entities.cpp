@@ -1,5 +1,7 @@
 #include "rete/entities.h"
 
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
 #include "rete/partition.h"
 
 namespace weir {
@@ -276,7 +278,12 @@ void Entities::prune(TypeId type) {
 
 MemoryAccess Entities::access(TableId id) {
   Table& table = *tables_[id];
-  return {.list = lister_of(table.primary.index()),
+  const auto list = [&table](std::vector<Row*>& rows) {
+    table.primary.index().for_each_bucket([&](const Bucket& bucket) { rows.push_back(bucket.newest); });
+    // In the order of their hashes, each row and each text would miss the cache.
+    boost::sort::pdqsort_branchless(rows.begin(), rows.end());
+  };
+  return {.list = list,
           .columns = [this, &table](Row& row) -> const Value* {
             if (!table.spec.ttl) return row.values();
             auto* const columns = partition_.scratch.allocate<Value>(table.width + 1);

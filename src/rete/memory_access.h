@@ -9,7 +9,7 @@ namespace weir {
 
 /// How one shard's part of a memory is saved and restored, as rows of the columns in its CatalogEntry.
 struct MemoryAccess {
-  /// Appends all its rows. Only their `time` and `age` are read directly.
+  /// Puts all its rows in an empty vector. Only their `time` and `age` are read directly.
   std::function<void(std::vector<Row*>&)> list;
   /// The result may lie in the partition's scratch.
   std::function<const Value*(Row&)> columns = [](Row& row) { return row.values(); };
