@@ -1,43 +1,28 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
-#include <future>
-
 #include "core/packing.h"
+#include "pipeline/fan_out.h"
 #include "pipeline/saving.h"
 
 namespace weir {
 namespace {
 
-/// A block of the content.
-struct DecodedBlock {
-  void read_from(const BlockReader& read) {
-    arena.reset();
-    values.clear();
-    bytes = read();
-    if (bytes.empty()) return;
-    in = Unpacker(bytes);
-    index = in.integer();
-    while (index != kHeldObjects && !in.rest().empty()) values.push_back(in.value(arena));
-  }
+/// `take` runs on another thread, since decompressing a block costs as much as decoding it.
+void for_each_block(const BlockReader& read, const std::function<void(std::string)>& take) {
+  FanOut<std::string> blocks(1, [&](std::string& block, std::uint32_t) { take(std::move(block)); });
+  while (!(blocks.free_slot() = read()).empty()) blocks.publish();
+  blocks.drain();
+}
 
-  std::string bytes;  ///< Empty at the end.
-  std::int64_t index = 0;
-  Unpacker in{{}};  ///< At the held objects, if that is what it has.
-  std::vector<Value> values;
-  Arena arena;
+struct RoutedRow {
+  const Value* columns;
+  Time time;
+  Age age;
 };
 
-/// Decompressing and decoding cost as much as storing the rows, so another thread is a block ahead with them.
-void for_each_block(const BlockReader& read, const std::function<void(DecodedBlock&)>& restore) {
-  std::array<DecodedBlock, 2> blocks;
-  blocks[0].read_from(read);
-  for (std::size_t turn = 0; !blocks[turn].bytes.empty(); turn ^= 1) {
-    std::future<void> next = std::async([&] { blocks[turn ^ 1].read_from(read); });
-    restore(blocks[turn]);
-    next.get();
-  }
-}
+/// What a block has for one memory, by worker.
+using RoutedRows = std::vector<std::vector<RoutedRow>>;
 
 /// Puts the rows of a stored memory into one of its heirs, on the workers that they now belong to.
 class MemoryRestorer {
@@ -58,45 +43,40 @@ class MemoryRestorer {
     }
   }
 
-  void finish() const {
-    for (const MemoryAccess& part : parts_) {
-      if (part.index != nullptr) part.index->fit();
-    }
-  }
-
   /// Each row is its time, its age and its columns.
-  void restore(std::span<const Value> values, std::size_t row_width, Context& context) {
-    rows_.clear();
+  void route(std::span<const Value> values, std::size_t row_width, Context& context,
+             RoutedRows& routed) const {
+    routed.resize(parts_.size());
+    for (std::vector<RoutedRow>& rows : routed) rows.clear();
     for (; !values.empty(); values = values.subspan(row_width)) {
       auto* const columns = context.arena->allocate<Value>(heir_.recipes.size());
       context.fact = values.data() + 2;
       for (Value* next = columns; const Recipe& recipe : heir_.recipes)
         *next++ = recipe(context, values[0].integer());
       context.fact = columns;
-      const Age age = Age::of(values[1].large());
-      rows_.push_back({columns, values[0].integer(), age, worker_of(age, context)});
-    }
-    constexpr std::size_t kRowsAhead = 12;
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (i + kRowsAhead < rows_.size()) prefetch(rows_[i + kRowsAhead]);
-      const auto& [columns, time, age, worker] = rows_[i];
-      if (worker != Item::kEveryWorker) {
-        parts_[worker].restore(columns, time, age);
-        continue;
+      const RoutedRow row{columns, values[0].integer(), Age::of(values[1].large())};
+      if (const std::uint16_t worker = worker_of(row.age, context); worker != Item::kEveryWorker) {
+        routed[worker].push_back(row);
+      } else {
+        for (std::vector<RoutedRow>& rows : routed) rows.push_back(row);
       }
-      for (const MemoryAccess& part : parts_) part.restore(columns, time, age);
     }
-    for (const auto& shard : shards_) shard->context_at_rest();
+  }
+
+  /// Each worker's rows may be stored from another thread.
+  void store(std::span<const RoutedRow> rows, std::uint32_t worker, bool are_last) const {
+    constexpr std::size_t kRowsAhead = 12;
+    const MemoryAccess& part = parts_[worker];
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (part.index != nullptr && i + kRowsAhead < rows.size())
+        part.index->prefetch_bucket(part.index->hash_of(rows[i + kRowsAhead].columns));
+      part.restore(rows[i].columns, rows[i].time, rows[i].age);
+    }
+    shards_[worker]->context_at_rest();
+    if (are_last && part.index != nullptr) part.index->fit();
   }
 
  private:
-  struct Routed {
-    const Value* columns;
-    Time time;
-    Age age;
-    std::uint16_t worker;
-  };
-
   std::uint16_t worker_of(Age age, Context& context) const {
     const auto workers = static_cast<std::uint32_t>(shards_.size());
     if (workers == 1) return 0;
@@ -106,16 +86,47 @@ class MemoryRestorer {
         (entry_.placement == Placement::Kind::one ? entry_.home : age.overall()) % workers);
   }
 
-  void prefetch(const Routed& row) const {
-    const Index* const index = row.worker == Item::kEveryWorker ? nullptr : parts_[row.worker].index;
-    if (index != nullptr) index->prefetch_bucket(index->hash_of(row.columns));
-  }
-
   const Heir& heir_;
   const CatalogEntry& entry_;
   std::span<const std::unique_ptr<Shard>> shards_;
   std::vector<MemoryAccess> parts_;  ///< By worker.
-  std::vector<Routed> rows_;
+};
+
+/// A block of one memory's rows. One thread decodes it, and then each worker's share is stored by another.
+class RowBlock {
+ public:
+  /// `rows_left` goes down by those that it has.
+  void decode(std::string bytes, std::size_t row_width, std::span<const MemoryRestorer> restorers, Time clock,
+              std::uint64_t& rows_left) {
+    bytes_ = std::move(bytes);
+    arena_.reset();
+    values_.clear();
+    Unpacker in(bytes_);
+    in.integer();  // The memory's index.
+    while (!in.rest().empty()) values_.push_back(in.value(arena_));
+    require_sound(values_.size() % row_width == 0);
+    rows_left -= values_.size() / row_width;
+    is_last_ = rows_left == 0;
+
+    restorers_ = restorers;
+    routed_.resize(restorers.size());
+    Context context{.now = clock, .arena = &arena_};
+    for (auto&& [restorer, routed] : std::views::zip(restorers, routed_))
+      restorer.route(values_, row_width, context, routed);
+  }
+
+  void store(std::uint32_t worker) const {
+    for (const auto& [restorer, routed] : std::views::zip(restorers_, routed_))
+      restorer.store(routed[worker], worker, is_last_);
+  }
+
+ private:
+  std::string bytes_;
+  Arena arena_;
+  std::vector<Value> values_;
+  std::span<const MemoryRestorer> restorers_;
+  std::vector<RoutedRows> routed_;  ///< By restorer.
+  bool is_last_ = false;
 };
 
 /// Parses again the objects that wait for order. Rules that need not wait have met them already, and each
@@ -217,20 +228,20 @@ std::vector<bool> restore_content(Generation& generation, const BlockReader& rea
   }
 
   HeldRestorer held(generation);
-  for_each_block(read, [&](DecodedBlock& block) {
-    const std::int64_t index = block.index;
-    if (index == kHeldObjects) return held.restore(block.in);
-    require_sound(index >= 0 && index < std::ssize(memories));
-    const std::size_t row_width = 2 + memories[index].columns.size();
-    const std::span values(block.values);
-    Context context{.now = clock, .arena = &block.arena};
-    require_sound(values.size() % row_width == 0);
-    rows[index] -= values.size() / row_width;
-    for (MemoryRestorer& restorer : restorers[index]) {
-      restorer.restore(values, row_width, context);
-      if (rows[index] == 0) restorer.finish();
+  FanOut<RowBlock> decoded(generation.stages.workers(), &RowBlock::store);
+  for_each_block(read, [&](std::string bytes) {
+    Unpacker block(bytes);
+    const std::int64_t index = block.integer();
+    if (index == kHeldObjects) {
+      decoded.drain();
+      return held.restore(block);
     }
+    require_sound(index >= 0 && index < std::ssize(memories));
+    decoded.free_slot().decode(std::move(bytes), 2 + memories[index].columns.size(), restorers[index], clock,
+                               rows[index]);
+    decoded.publish();
   });
+  decoded.drain();
   require_sound(std::ranges::count(rows, 0) == std::ssize(rows));
   generation.stages.end_restoring();
   generation.earlier_rules.reset();

@@ -16,6 +16,7 @@ class Stages {
 
   /// How many stages a round goes through.
   std::size_t count() const { return stages_.size(); }
+  std::uint32_t workers() const { return static_cast<std::uint32_t>(ingests_.size()); }
 
   /// Only on that worker's thread.
   void parse(Chunk& chunk, std::uint32_t worker);
