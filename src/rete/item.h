@@ -6,8 +6,8 @@
 
 #include "compiler/network.h"
 #include "core/search_near.h"
+#include "rete/alpha_networks.h"
 #include "rete/index.h"
-#include "rete/inlets.h"
 #include "rete/keys.h"
 
 namespace weir {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "rete/alpha_networks.h"
 #include "rete/batch.h"
-#include "rete/inlets.h"
 #include "rete/journal.h"
 #include "rete/lookahead.h"
 #include "rete/memory_access.h"

@@ -1,4 +1,4 @@
-#include "rete/inlets.h"
+#include "rete/alpha_networks.h"
 
 namespace weir {
 namespace {
