@@ -33,8 +33,7 @@ Actions::Actions(Partition& partition)
 void Actions::run(const Activation& activation) {
   const Terminal& terminal = *activation.node->terminal;
   context_.now = partition_.context.now;
-  for (std::size_t i = 0; i < terminal.reads.size(); ++i)
-    registers_[terminal.reads[i]] = *activation.values[i];
+  activation.load(registers_);
   for (const CompiledAction& action : activation.clears ? terminal.clear : terminal.then) {
     if (action.action->kind == Action::Kind::emit) {
       emit(activation, action);

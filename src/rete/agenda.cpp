@@ -86,18 +86,13 @@ void Agenda::run() {
   has_work_ = false;
 }
 
-void Agenda::load(const Activation& activation) {
-  const std::vector<std::uint32_t>& reads = activation.node->terminal->reads;
-  for (std::size_t i = 0; i < reads.size(); ++i) partition_.registers[reads[i]] = *activation.values[i];
-}
-
 void Agenda::take_turn(const Activation& activation) {
   const Terminal& terminal = *activation.node->terminal;
   if (activation.clears) return fire(activation);
   const std::uint64_t step = partition_.chronicle.step_number();
   if (terminal.group != kNoId && std::exchange(group_steps_[terminal.group], step) == step) return;
   if (terminal.rule->suppress) {
-    load(activation);
+    activation.load(partition_.registers);
     if (suppressed_until(*activation.node)) return partition_.rule_counters[terminal.id].suppressed.add();
   }
   if (admit(activation)) fire(activation);
@@ -110,7 +105,7 @@ void Agenda::fire(const Activation& activation) {
   note_in_cascade(activation);
   if (!activation.clears) p.rule_counters[node.terminal->id].firings.add();
   if (!activation.clears && suppressions_[node.id]) {
-    load(activation);
+    activation.load(partition_.registers);
     suppressions_[node.id]->add(evaluate_all(node.terminal->suppress_by, p.context), p.context.now);
   }
   p.note_errors(node.rules);

@@ -29,6 +29,12 @@ struct Activation
   std::uint64_t serial = 0;
   absl::InlinedVector<OwnedValue, 4> values;  ///< As Terminal::reads.
 
+  /// Puts its values back in the registers that they came from.
+  void load(std::span<Value> registers) const {
+    const std::vector<std::uint32_t>& reads = node->terminal->reads;
+    for (std::size_t i = 0; i < reads.size(); ++i) registers[reads[i]] = *values[i];
+  }
+
   AgendaKey key() const { return {node->rank * 2 + (clears ? 0 : 1), node->in_state_rule, ages.view()}; }
   bool operator<(const Activation& other) const {
     const std::strong_ordering order = compare(key(), other.key());
@@ -99,7 +105,6 @@ class Agenda {
 
   void take_turn(const Activation& activation);
   void note_in_cascade(const Activation& activation);
-  void load(const Activation& activation);
 
   Partition& partition_;
   boost::intrusive::multiset<Activation, boost::intrusive::constant_time_size<false>> entries_;
