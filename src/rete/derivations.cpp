@@ -58,7 +58,7 @@ Derivations::~Derivations() = default;
 Derivations::Derived& Derivations::find_or_add(TableId id, const Value* key) {
   Table& table = *tables_[id];
   const KeyHash hash = table.index.hash_of(key);
-  if (const Bucket* const known = table.index.find(key, hash)) return known->newest->extension<Derived>();
+  if (Row* const known = table.index.newest(key, hash)) return known->extension<Derived>();
   const Network& network = partition_.network;
   const auto level = static_cast<std::size_t>(*network.rules.types[network.tables[id].type].stratum);
   Row& row = *table.rows.make(key, 0, {}, Derived{.table = id, .level = level});

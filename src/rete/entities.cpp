@@ -88,8 +88,7 @@ std::size_t Entities::extension_bytes(const Network& network, const StoreSpec& s
 
 void Entities::take(TableId id, const Item& item, Time own_time, Age age) {
   Table& table = *tables_[id];
-  const Bucket* const bucket = table.primary.index().find(item.columns, item.hash);
-  Row* const old = bucket == nullptr ? nullptr : bucket->newest;
+  Row* const old = table.primary.index().newest(item.columns, item.hash);
   if (own_time < partition_.context.now) [[unlikely]] {
     const Row* const deletion =
         old == nullptr && table.deletions ? table.deletions->find(item.columns) : nullptr;
@@ -132,21 +131,17 @@ Trail Entities::trail(TableId id) const {
   return trail;
 }
 
-const Row* Entities::find(TableId id, const Value* key) {
-  const Bucket* const bucket = tables_[id]->primary.index().find(key);
-  return bucket == nullptr ? nullptr : bucket->newest;
-}
+const Row* Entities::find(TableId id, const Value* key) { return tables_[id]->primary.index().newest(key); }
 
 void Entities::write(TableId id, const Value* columns, Time own_time, Age age) {
   Index& index = tables_[id]->primary.index();
   const KeyHash hash = index.hash_of(columns);
-  const Bucket* const bucket = index.find(columns, hash);
-  write(*tables_[id], bucket == nullptr ? nullptr : bucket->newest, columns, hash, own_time, age);
+  write(*tables_[id], index.newest(columns, hash), columns, hash, own_time, age);
 }
 
 void Entities::remove(TableId id, const Value* key) {
-  const Bucket* const bucket = tables_[id]->primary.index().find(key);
-  if (bucket != nullptr) remove(*tables_[id], bucket->newest, key, partition_.context.now);
+  if (Row* const old = tables_[id]->primary.index().newest(key))
+    remove(*tables_[id], old, key, partition_.context.now);
 }
 
 void Entities::write(Table& table, Row* old, const Value* columns, KeyHash hash, Time own_time, Age age) {
@@ -304,11 +299,10 @@ void Entities::restore(Table& table, const Value* columns, Time own_time, Age ag
   Store& primary = table.primary;
   const KeyHash hash = primary.index().hash_of(columns);
   // The type's key has changed, and the later write counts.
-  if (const Bucket* const same = primary.index().find(columns, hash)) [[unlikely]] {
-    Row& other = *same->newest;
-    if (other.age.in_shard() > age.in_shard()) return;
-    detach(table, other);
-    dispose(table, other);
+  if (Row* const other = primary.index().newest(columns, hash)) [[unlikely]] {
+    if (other->age.in_shard() > age.in_shard()) return;
+    detach(table, *other);
+    dispose(table, *other);
   }
   Row& row = table.make_row(columns, own_time, age);
   primary.link(row, hash, context);

@@ -53,6 +53,9 @@ class Index {
     return bucket.newest == nullptr ? nullptr : &bucket;
   }
   Bucket* find(const Value* key) { return empty() ? nullptr : find(key, hash_of(key)); }
+  /// The newest row of a key, or null.
+  Row* newest(const Value* key, KeyHash hash) { return probe(key, hash).newest; }
+  Row* newest(const Value* key) { return empty() ? nullptr : newest(key, hash_of(key)); }
 
   // These two give the row's bucket as it is afterwards, even if that is empty and so no longer in the index.
   // They work on a copy: to read a bucket just after changing a part would wait for the stores to other rows.

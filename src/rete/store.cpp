@@ -62,7 +62,7 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
     summaries_.insert(created, hash);
     if (lists_groups_) groups_.insert(*created.extension<Summary>().group);
   }
-  Accumulators& accumulators = summaries_.find(key, hash)->newest->extension<Summary>().accumulators;
+  Accumulators& accumulators = summaries_.newest(key, hash)->extension<Summary>().accumulators;
   const auto add = [&](const Row& row) {
     bytes_.add(member_bytes_);
     for (std::size_t i = 0; i < accumulators.size(); ++i) {
@@ -83,7 +83,7 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
 }
 
 void Store::unsummarise(Bucket bucket, Row& row) {
-  Row& summary = *summaries_.find(row.values(), bucket.hash)->newest;
+  Row& summary = *summaries_.newest(row.values(), bucket.hash);
   const Accumulators& accumulators = summary.extension<Summary>().accumulators;
   if (!accumulators.empty()) bytes_.subtract(member_bytes_);
   if (bucket.size == 0) {
@@ -120,8 +120,7 @@ Trail Store::summary_trail() const {
 
 Value Store::statistic(const Bucket* bucket, std::uint32_t index, Context& context) {
   if (bucket != nullptr && bucket->marked != 0) {
-    const Summary& summary =
-        summaries_.find(bucket->newest->values(), bucket->hash)->newest->extension<Summary>();
+    const Summary& summary = summaries_.newest(bucket->newest->values(), bucket->hash)->extension<Summary>();
     if (!summary.accumulators.empty()) return summary.accumulators[index]->result(context);
   }
   Accumulator& accumulator = *scratch_[index];

@@ -22,9 +22,9 @@ class Tallies::Window {
   void add(const Item& item, Age age) {
     p_.context.fact = item.columns;
     if (!node_.probe.residual.holds(p_.context) || p_.is_barred(node_)) return;
-    if (const Bucket* const bucket = groups_.find(item.columns, item.hash)) {
-      rows_.overwrite(*bucket->newest, item.columns, 0, age);
-      bucket->newest->extension<Tally>()->add(p_.context);
+    if (Row* const group = groups_.newest(item.columns, item.hash)) {
+      rows_.overwrite(*group, item.columns, 0, age);
+      group->extension<Tally>()->add(p_.context);
     } else if (groups_.empty() || !p_.memory_limit.is_full()) {
       add_group(item.columns, item.hash, age).add(p_.context);
     } else {

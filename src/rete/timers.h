@@ -158,10 +158,7 @@ class ExpiringKeys {
   }
 
   /// The one that was added last, or null.
-  const Row* find(const Value* key) {
-    const Bucket* const bucket = index_.find(key);
-    return bucket == nullptr ? nullptr : bucket->newest;
-  }
+  const Row* find(const Value* key) { return index_.newest(key); }
 
   void swap(ExpiringKeys& other) noexcept {
     pool_.swap(other.pool_);
