@@ -1,9 +1,20 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 
 namespace weir {
+
+/// The number of leading elements for which `precedes` holds. Unlike std::partition_point, it has no branch
+/// that depends on the elements, and so none to be guessed wrong.
+template <class Element, class Precedes>
+std::size_t partition_point_branchless(std::span<const Element> elements, Precedes precedes) {
+  std::size_t first = 0;
+  for (std::size_t left = elements.size(); left > 0; left /= 2)
+    first += (left - left / 2) & -static_cast<std::size_t>(precedes(elements[first + left / 2]));
+  return first;
+}
 
 /// The number of leading elements for which `precedes` holds, searched for outwards from a guess that is at
 /// most their count. A good guess touches a cache line or two, and a bad one twice as many as a binary

@@ -1,4 +1,5 @@
 #include "core/number.h"
+#include "core/search_near.h"
 #include "rete/aggregate_kinds.h"
 
 namespace weir {
@@ -65,14 +66,12 @@ class SmallPercentile final : public Accumulator {
     return number.kind() == Value::Kind::real || std::abs(to_real(number)) < 0x1p53;
   }
 
-  /// The first entry for whose number `precedes` does not hold. It has no branch to be guessed wrong.
+  /// The first entry for whose number `precedes` does not hold.
   template <class Precedes>
   std::vector<Entry>::iterator place_of(double number, Precedes precedes) {
-    std::ptrdiff_t first = 0;
-    for (std::ptrdiff_t left = std::ssize(sorted_); left > 0; left /= 2)
-      first += (left - left / 2) &
-               -static_cast<std::ptrdiff_t>(precedes(sorted_[first + left / 2].number, number));
-    return sorted_.begin() + first;
+    const std::size_t place = partition_point_branchless<Entry>(
+        sorted_, [&](const Entry& entry) { return precedes(entry.number, number); });
+    return sorted_.begin() + static_cast<std::ptrdiff_t>(place);
   }
 
   void hand_over() {

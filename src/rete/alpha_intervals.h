@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/search_near.h"
+
 namespace weir {
 
 /// Finds which of many closed intervals hold a point. They are sorted by their lower bounds. From the last
@@ -17,7 +19,7 @@ class IntervalList {
     std::uint32_t target = 0;
   };
 
-  explicit IntervalList(std::vector<Interval> intervals) : lows_(1), nodes_(1) {
+  explicit IntervalList(std::vector<Interval> intervals) : nodes_(1) {
     std::ranges::sort(intervals, {}, [](const Interval& one) { return std::pair(one.low, one.high); });
     std::vector<std::uint32_t> depths(1);
     for (const auto& [low, high, target] : intervals) {
@@ -36,10 +38,7 @@ class IntervalList {
   /// Calls `visit` with the target of each interval that holds the point.
   template <class Visit>
   void find(Point point, const Visit& visit) const {
-    // Unlike std::upper_bound, this compiles to no branch that depends on the point.
-    std::size_t index = 0;
-    for (std::size_t size = lows_.size(); size > 1; size -= size / 2)
-      index += lows_[index + size / 2] <= point ? size / 2 : 0;
+    std::size_t index = partition_point_branchless<Point>(lows_, [&](Point low) { return low <= point; });
     while (index != 0) {
       const Node& node = nodes_[index];
       if (point <= node.high) {
@@ -59,9 +58,8 @@ class IntervalList {
     std::uint32_t leap = 0;    ///< One that following `higher` leads to.
   };
 
-  // Index 0 stands for no interval.
   std::vector<Point> lows_;
-  std::vector<Node> nodes_;
+  std::vector<Node> nodes_;  ///< In the same order, but from index 1: 0 stands for no interval.
 };
 
 }  // namespace weir
