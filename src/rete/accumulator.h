@@ -34,20 +34,29 @@ class Accumulator {
   virtual void prepare_for(const Value& /*value*/) const {}
   /// Takes out every member, and keeps memory for reuse.
   virtual void clear() = 0;
-  /// How many members it keeps something of, if that can grow with their number.
-  virtual std::size_t members_kept() const { return 0; }
 
   /// May point into the members' values and the context's arena, and with Removal::oldest_first into the
   /// accumulator, until that changes. Overflow is null, and counts as an error.
   virtual Value result(Context& context) const = 0;
+};
 
-  /// For one whose members never leave: appends what `load` needs. By default that is the members that
-  /// still matter, oldest first. The form is stored.
+/// One that can stand for its members, as long as none has left.
+class SavableAccumulator : public Accumulator {
+ public:
+  /// How many members it keeps something of, if that can grow with their number.
+  virtual std::size_t members_kept() const { return 0; }
+
+  /// Appends what `load` needs. By default that is the members that still matter, oldest first. The form is
+  /// stored.
   virtual void save(std::vector<Value>& saved, Arena& arena) const = 0;
   /// Into an empty one. Later members have an order above the number of values. Throws BadState.
   virtual void load(std::span<const Value> saved) {
     for (std::uint64_t order = 0; const Value& member : saved) add(++order, member);
   }
 };
+
+/// For members that never leave. With `copies_values`, a `distinct` does not point to them.
+std::unique_ptr<SavableAccumulator> make_savable_accumulator(AggregateFunction function, double parameter,
+                                                             bool copies_values);
 
 }  // namespace weir

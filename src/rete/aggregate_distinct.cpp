@@ -8,9 +8,9 @@ namespace {
 
 /// Counts the members of each value, in a table of our own. A window has one for each key, mostly out of the
 /// cache, and here a lookup is one miss that can be fetched ahead. The libraries' tables take two or three.
-class DistinctAccumulator final : public Accumulator {
+class DistinctAccumulator final : public SavableAccumulator {
  public:
-  explicit DistinctAccumulator(Removal removal) : owns_values_(removal != Removal::never) {}
+  explicit DistinctAccumulator(bool copies_values) : owns_values_(copies_values) {}
   DistinctAccumulator(const DistinctAccumulator&) = delete;
   DistinctAccumulator& operator=(const DistinctAccumulator&) = delete;
   ~DistinctAccumulator() override { release_values(); }
@@ -107,8 +107,8 @@ class DistinctAccumulator final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_distinct_accumulator(Accumulator::Removal removal) {
-  return std::make_unique<DistinctAccumulator>(removal);
+std::unique_ptr<SavableAccumulator> make_distinct_accumulator(bool copies_values) {
+  return std::make_unique<DistinctAccumulator>(copies_values);
 }
 
 }  // namespace weir

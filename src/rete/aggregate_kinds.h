@@ -13,16 +13,17 @@
 
 namespace weir {
 
-std::unique_ptr<Accumulator> make_sum_accumulator(bool average);
-std::unique_ptr<Accumulator> make_stddev_accumulator();
-std::unique_ptr<Accumulator> make_distinct_accumulator(Accumulator::Removal removal);
-std::unique_ptr<Accumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal);
-std::unique_ptr<Accumulator> make_percentile_accumulator(double percent, Accumulator::Removal removal);
+std::unique_ptr<SavableAccumulator> make_sum_accumulator(bool average);
+std::unique_ptr<SavableAccumulator> make_stddev_accumulator();
+std::unique_ptr<SavableAccumulator> make_distinct_accumulator(bool copies_values);
+std::unique_ptr<SavableAccumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal);
+std::unique_ptr<SavableAccumulator> make_percentile_accumulator(double percent, Accumulator::Removal removal);
 /// For members that leave. It turns into the one above when it has many.
 std::unique_ptr<Accumulator> make_small_percentile_accumulator(double percent);
-/// For oldest, newest and collect.
-std::unique_ptr<Accumulator> make_sequence_accumulator(AggregateFunction function, std::size_t limit,
-                                                       Accumulator::Removal removal);
+/// These two are for oldest, newest and collect. Only the second lets members leave in any order.
+std::unique_ptr<SavableAccumulator> make_queued_sequence(AggregateFunction function, std::size_t limit,
+                                                         Accumulator::Removal removal);
+std::unique_ptr<Accumulator> make_sorted_sequence(AggregateFunction function, std::size_t limit);
 
 /// The place of a percentile among sorted members, from 1; 0 if there are none.
 inline std::size_t nearest_rank(double percent, std::size_t count) {

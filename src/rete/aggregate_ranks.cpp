@@ -126,7 +126,7 @@ class RankedBest {
 };
 
 template <class Ranked>
-class ExtremeAccumulator final : public Accumulator {
+class ExtremeAccumulator final : public SavableAccumulator {
  public:
   explicit ExtremeAccumulator(bool largest) : members_(largest) {}
 
@@ -156,7 +156,7 @@ class ExtremeAccumulator final : public Accumulator {
 
 /// Keeps the members up to the wanted rank apart from those above it.
 template <class Ranked>
-class PercentileAccumulator final : public Accumulator {
+class PercentileAccumulator final : public SavableAccumulator {
  public:
   explicit PercentileAccumulator(double percent) : percent_(percent) {}
 
@@ -213,14 +213,15 @@ class PercentileAccumulator final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal) {
+std::unique_ptr<SavableAccumulator> make_extreme_accumulator(bool largest, Accumulator::Removal removal) {
   using enum Accumulator::Removal;
   if (removal == never) return std::make_unique<ExtremeAccumulator<RankedBest>>(largest);
   if (removal == oldest_first) return std::make_unique<ExtremeAccumulator<RankedQueue>>(largest);
   return std::make_unique<ExtremeAccumulator<RankedSet>>(largest);
 }
 
-std::unique_ptr<Accumulator> make_percentile_accumulator(double percent, Accumulator::Removal removal) {
+std::unique_ptr<SavableAccumulator> make_percentile_accumulator(double percent,
+                                                                Accumulator::Removal removal) {
   if (removal == Accumulator::Removal::never)
     return std::make_unique<PercentileAccumulator<RankedHeap>>(percent);
   return std::make_unique<PercentileAccumulator<RankedSet>>(percent);

@@ -24,7 +24,7 @@ Value read_sequence(AggregateFunction function, std::size_t limit, const Members
 }
 
 /// For members that leave oldest first, or never. It keeps only those that can still be in a result.
-class QueuedSequence final : public Accumulator {
+class QueuedSequence final : public SavableAccumulator {
  public:
   QueuedSequence(AggregateFunction function, std::size_t limit, Removal removal)
       : function_(function), removal_(removal), limit_(limit) {}
@@ -81,9 +81,6 @@ class SortedSequence final : public Accumulator {
   Value result(Context& context) const override {
     return read_sequence(function_, limit_, members_, &Members::value_type::second, *context.arena);
   }
-  void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
-    for (const auto& [order, value] : members_) saved.push_back(value);
-  }
 
  private:
   using Members = absl::btree_map<std::uint64_t, Value>;
@@ -95,10 +92,13 @@ class SortedSequence final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_sequence_accumulator(AggregateFunction function, std::size_t limit,
-                                                       Accumulator::Removal removal) {
-  if (removal == Accumulator::Removal::any_order) return std::make_unique<SortedSequence>(function, limit);
+std::unique_ptr<SavableAccumulator> make_queued_sequence(AggregateFunction function, std::size_t limit,
+                                                         Accumulator::Removal removal) {
   return std::make_unique<QueuedSequence>(function, limit, removal);
+}
+
+std::unique_ptr<Accumulator> make_sorted_sequence(AggregateFunction function, std::size_t limit) {
+  return std::make_unique<SortedSequence>(function, limit);
 }
 
 }  // namespace weir

@@ -46,9 +46,6 @@ class SmallPercentile final : public Accumulator {
     return sorted_.empty() ? Value() : sorted_[nearest_rank(percent_, sorted_.size()) - 1].value();
   }
 
-  /// Only those whose members never leave are saved.
-  void save(std::vector<Value>& /*saved*/, Arena& /*arena*/) const override {}
-
  private:
   static constexpr std::size_t kMostMembers = 512;
 

@@ -10,7 +10,7 @@ namespace weir {
 namespace {
 
 /// Sums numbers, or durations. While it holds both, it has no result.
-class SumAccumulator final : public Accumulator {
+class SumAccumulator final : public SavableAccumulator {
  public:
   explicit SumAccumulator(bool average) : average_(average) {}
 
@@ -84,7 +84,7 @@ class SumAccumulator final : public Accumulator {
 
 /// Works from the exact sums of the numbers and of their squares, which it keeps as whole multiples of a
 /// power of two.
-class StddevAccumulator final : public Accumulator {
+class StddevAccumulator final : public SavableAccumulator {
  public:
   bool add(std::uint64_t /*order*/, const Value& value) override {
     return change(value, 1) || value.is_null();
@@ -172,9 +172,11 @@ class StddevAccumulator final : public Accumulator {
 
 }  // namespace
 
-std::unique_ptr<Accumulator> make_sum_accumulator(bool average) {
+std::unique_ptr<SavableAccumulator> make_sum_accumulator(bool average) {
   return std::make_unique<SumAccumulator>(average);
 }
-std::unique_ptr<Accumulator> make_stddev_accumulator() { return std::make_unique<StddevAccumulator>(); }
+std::unique_ptr<SavableAccumulator> make_stddev_accumulator() {
+  return std::make_unique<StddevAccumulator>();
+}
 
 }  // namespace weir

@@ -18,11 +18,8 @@ Gathering::Gathering(const Node& node, Counter* bytes)
     : node_(node), bytes_(bytes), parts_(node.results.size()) {
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     const Result& result = node.results[i];
-    const bool keeps_copies = bytes != nullptr && result.function == AggregateFunction::distinct;
     if (result.argument)
-      parts_[i].accumulator =
-          Accumulator::make(result.function, result.parameter,
-                            keeps_copies ? Accumulator::Removal::oldest_first : Accumulator::Removal::never);
+      parts_[i].accumulator = make_savable_accumulator(result.function, result.parameter, bytes != nullptr);
   }
   if (bytes_ != nullptr) recount();
 }

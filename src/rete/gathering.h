@@ -45,7 +45,7 @@ class Gathering {
     std::size_t compact_at = 0;
   };
   struct Part {
-    std::unique_ptr<Accumulator> accumulator;  ///< Null for `count()`.
+    std::unique_ptr<SavableAccumulator> accumulator;  ///< Null for `count()`.
     std::unique_ptr<Copies> copies;
   };
 
