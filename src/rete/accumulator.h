@@ -34,6 +34,8 @@ class Accumulator {
   virtual void prepare_for(const Value& /*value*/) const {}
   /// Takes out every member, and keeps memory for reuse.
   virtual void clear() = 0;
+  /// The memory of its own copies of values. Only adding a value that borrows makes it grow.
+  virtual std::size_t copied_bytes() const { return 0; }
 
   /// May point into the members' values and the context's arena, and with Removal::oldest_first into the
   /// accumulator, until that changes. Overflow is null, and counts as an error.

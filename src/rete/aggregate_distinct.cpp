@@ -21,7 +21,7 @@ class DistinctAccumulator final : public SavableAccumulator {
     const auto value_hash = static_cast<std::uint32_t>(hash(value));
     Slot& slot = slots_[probe(value, value_hash)];
     if (slot.members == 0) {
-      slot = {owns_values_ ? own(value) : value, value_hash, 1};
+      slot = {keep(value), value_hash, 1};
       ++used_;
     } else if (slot.members != UINT32_MAX) {  // Only members that never leave can be so many.
       ++slot.members;
@@ -33,7 +33,7 @@ class DistinctAccumulator final : public SavableAccumulator {
     if (value.is_null()) return;
     const std::size_t place = probe(value, static_cast<std::uint32_t>(hash(value)));
     if (--slots_[place].members != 0) return;
-    release(slots_[place].value);
+    drop(slots_[place].value);
     vacate(place);
     if (--used_ * 16 < slots_.size() && slots_.size() > 4 * kFewestSlots) resize(slots_.size() / 4);
   }
@@ -50,6 +50,7 @@ class DistinctAccumulator final : public SavableAccumulator {
   }
 
   Value result(Context& /*context*/) const override { return Value::of_unsigned(used_); }
+  std::size_t copied_bytes() const override { return copied_bytes_; }
   std::size_t members_kept() const override { return used_; }
 
   void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
@@ -93,15 +94,29 @@ class DistinctAccumulator final : public SavableAccumulator {
     }
   }
 
+  Value keep(const Value& value) {
+    if (!value.borrows() || !owns_values_) return value;
+    copied_bytes_ += borrowed_bytes(value);
+    return own(value);
+  }
+
+  void drop(const Value& value) {
+    if (!value.borrows() || !owns_values_) return;
+    copied_bytes_ -= borrowed_bytes(value);
+    release(value);
+  }
+
   void release_values() {
     if (!owns_values_) return;
     for (const Slot& slot : slots_) {
       if (slot.members != 0) release(slot.value);
     }
+    copied_bytes_ = 0;
   }
 
   std::vector<Slot> slots_;  ///< A power of two of them.
   std::size_t used_ = 0;
+  std::size_t copied_bytes_ = 0;
   bool owns_values_;  ///< The member that a value came from may leave before its equals.
 };
 

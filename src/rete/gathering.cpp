@@ -29,17 +29,19 @@ Gathering::~Gathering() {
 }
 
 void Gathering::add(Context& context) {
-  ++size_;
+  constexpr std::uint64_t kRecountEvery = 16;
+  bool must_recount = ++size_ % kRecountEvery == 0;
   for (std::size_t i = 0; i < parts_.size(); ++i) {
     if (!parts_[i].accumulator) continue;
     const Result& result = node_.results[i];
     Value value = result.argument(context);
-    if (bytes_ != nullptr && value.borrows() && points_to_members(result.function))
-      value = keep(parts_[i], result, value, context);
+    if (bytes_ != nullptr && value.borrows()) {
+      must_recount = true;  // One copy can outweigh all the rest.
+      if (points_to_members(result.function)) value = keep(parts_[i], result, value, context);
+    }
     if (!parts_[i].accumulator->add(++order_, value)) context.note_error(Accumulator::kWrongType);
   }
-  constexpr std::uint64_t kRecountEvery = 16;
-  if (bytes_ != nullptr && size_ % kRecountEvery == 0) recount();
+  if (bytes_ != nullptr && must_recount) recount();
 }
 
 Value Gathering::keep(Part& part, const Result& result, const Value& value, Context& context) {
@@ -67,7 +69,8 @@ void Gathering::recount() {
   std::size_t bytes = sizeof(Gathering);
   for (const Part& part : parts_) {
     if (part.accumulator)
-      bytes += Accumulator::kUsualBytes + part.accumulator->members_kept() * 2 * sizeof(Value);
+      bytes += Accumulator::kUsualBytes + part.accumulator->members_kept() * 2 * sizeof(Value) +
+               part.accumulator->copied_bytes();
     if (part.copies) bytes += part.copies->arena.capacity();
   }
   bytes_->add(bytes - std::exchange(counted_, bytes));

@@ -62,12 +62,15 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
     summaries_.insert(created, hash);
     if (lists_groups_) groups_.insert(*created.extension<Summary>().group);
   }
-  Accumulators& accumulators = summaries_.newest(key, hash)->extension<Summary>().accumulators;
+  Summary& summary = summaries_.newest(key, hash)->extension<Summary>();
+  Accumulators& accumulators = summary.accumulators;
   const auto add = [&](const Row& row) {
     bytes_.add(member_bytes_);
     for (std::size_t i = 0; i < accumulators.size(); ++i) {
-      if (!accumulators[i]->add(row.age.in_shard(), row.values()[spec_.statistics[i].column]))
-        context.note_error(Accumulator::kWrongType);
+      const Value& value = row.values()[spec_.statistics[i].column];
+      if (!accumulators[i]->add(row.age.in_shard(), value)) context.note_error(Accumulator::kWrongType);
+      if (value.borrows() && spec_.statistics[i].function == AggregateFunction::distinct)
+        count_copies(summary);
     }
     return true;
   };
@@ -83,18 +86,26 @@ Bucket Store::summarise(Bucket bucket, Context& context) {
 }
 
 void Store::unsummarise(Bucket bucket, Row& row) {
-  Row& summary = *summaries_.newest(row.values(), bucket.hash);
-  const Accumulators& accumulators = summary.extension<Summary>().accumulators;
+  Row& summary_row = *summaries_.newest(row.values(), bucket.hash);
+  Summary& summary = summary_row.extension<Summary>();
+  const Accumulators& accumulators = summary.accumulators;
   if (!accumulators.empty()) bytes_.subtract(member_bytes_);
   if (bucket.size == 0) {
-    bytes_.subtract(accumulators.size() * Accumulator::kUsualBytes);
-    summaries_.erase(summary, bucket.hash);
-    destroy_summary(summary);
+    bytes_.subtract(accumulators.size() * Accumulator::kUsualBytes + summary.copied_bytes);
+    summaries_.erase(summary_row, bucket.hash);
+    destroy_summary(summary_row);
     return;
   }
   for (std::size_t i = 0; i < accumulators.size(); ++i) {
     accumulators[i]->remove(row.age.in_shard(), row.values()[spec_.statistics[i].column]);
   }
+  if (summary.copied_bytes != 0) count_copies(summary);
+}
+
+void Store::count_copies(Summary& summary) {
+  std::size_t bytes = 0;
+  for (const auto& accumulator : summary.accumulators) bytes += accumulator->copied_bytes();
+  bytes_.add(bytes - std::exchange(summary.copied_bytes, bytes));
 }
 
 void Store::destroy_summary(Row& summary) {

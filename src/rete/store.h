@@ -62,12 +62,14 @@ class Store {
   /// A marked bucket has one. Small buckets do without: their members are few enough to read each time.
   struct Summary {
     Accumulators accumulators;
-    Row* group = nullptr;  ///< In `groups_`.
+    Row* group = nullptr;          ///< In `groups_`.
+    std::size_t copied_bytes = 0;  ///< Of its accumulators, as last counted.
   };
 
   Accumulators make_accumulators(Accumulator::Removal removal) const;
   Bucket summarise(Bucket bucket, Context& context);
   void unsummarise(Bucket bucket, Row& row);
+  void count_copies(Summary& summary);
   void destroy_summary(Row& summary);
 
   const StoreSpec& spec_;

@@ -106,6 +106,38 @@ TEST(SlidingWindow, CountsWhatItsAggregatesKeep) {
   }
 }
 
+constexpr std::size_t kTextBytes = 10'000;
+
+/// What one aggregate holds after events that each have a long text of their own.
+std::uint64_t bytes_after_texts(std::string_view window, std::string_view aggregate, int events,
+                                Duration advance = 0) {
+  Discard output;
+  Engine engine(Rules::parse(fmt::format(
+                    "{{time: ts, types: {{a: {{where: true}}}}, rules: [{{name: r, when: "
+                    "[{{aggregate: a, {}, compute: {{v: '{}'}}, as: g}}, {{test: g.v != null}}]}}]}}",
+                    window, aggregate)),
+                {.input = EngineOptions::Input::sorted_files}, output);
+  std::string lines;
+  for (int n = 0; n < events; ++n)
+    lines += fmt::format(R"({{"ts":1,"text":"{:x<{}}"}})", n, kTextBytes) + '\n';
+  engine.open({}, 0)->send(lines, 0);
+  engine.finish(advance);
+  return engine.statistics().rules.front().state_bytes;
+}
+
+TEST(CopiedText, CountsFromTheFirstMemberOfAGroup) {
+  for (const std::string_view keeping : {"distinct(text)", "collect(text)"}) {
+    for (const int events : {3, 32})
+      EXPECT_GE(bytes_after_texts("every: 1d", keeping, events), events * kTextBytes) << keeping;
+  }
+}
+
+TEST(CopiedText, CountsBesideTheEventsOfASlidingWindow) {
+  constexpr int kEvents = 20;
+  EXPECT_GE(bytes_after_texts("last: 1s", "distinct(text)", kEvents), kTextBytes * kEvents * 2);
+  EXPECT_LT(bytes_after_texts("last: 1s", "distinct(text)", kEvents, kMinute), kTextBytes);
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Rules, NewKeys,
     testing::Values("when: [{aggregate: a, by: [k], last: 1s, compute: {n: count()}, as: g}]",
