@@ -47,6 +47,8 @@ class SavableAccumulator : public Accumulator {
  public:
   /// How many members it keeps something of, if that can grow with their number.
   virtual std::size_t members_kept() const { return 0; }
+  /// Whether it might keep another member besides those.
+  virtual bool can_grow() const { return false; }
 
   /// Appends what `load` needs. By default that is the members that still matter, oldest first. The form is
   /// stored.

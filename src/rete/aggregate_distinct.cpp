@@ -52,6 +52,7 @@ class DistinctAccumulator final : public SavableAccumulator {
   Value result(Context& /*context*/) const override { return Value::of_unsigned(used_); }
   std::size_t copied_bytes() const override { return copied_bytes_; }
   std::size_t members_kept() const override { return used_; }
+  bool can_grow() const override { return true; }
 
   void save(std::vector<Value>& saved, Arena& /*arena*/) const override {
     for (const Slot& slot : slots_) {

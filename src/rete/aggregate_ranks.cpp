@@ -182,6 +182,7 @@ class PercentileAccumulator final : public SavableAccumulator {
     upper_.clear();
   }
   std::size_t members_kept() const override { return lower_.size() + upper_.size(); }
+  bool can_grow() const override { return true; }
   Value result(Context& /*context*/) const override {
     return lower_.size() == 0 ? Value() : lower_.best().value;
   }

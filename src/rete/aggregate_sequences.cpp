@@ -51,6 +51,9 @@ class QueuedSequence final : public SavableAccumulator {
     count_ = 0;
   }
   std::size_t members_kept() const override { return queue_.members().size(); }
+  bool can_grow() const override {
+    return function_ == AggregateFunction::collect && members_kept() < limit_;
+  }
   Value result(Context& context) const override {
     if (function_ == AggregateFunction::collect && removal_ == Removal::oldest_first)
       return Value::of_list(queue_.members());

@@ -44,6 +44,11 @@ void Gathering::add(Context& context) {
   if (bytes_ != nullptr && must_recount) recount();
 }
 
+bool Gathering::can_grow() const {
+  return std::ranges::any_of(
+      parts_, [](const Part& part) { return part.accumulator && part.accumulator->can_grow(); });
+}
+
 Value Gathering::keep(Part& part, const Result& result, const Value& value, Context& context) {
   if (!part.copies) part.copies = std::make_unique<Copies>();
   Copies& copies = *part.copies;

@@ -29,6 +29,8 @@ class Gathering {
   /// Only without `bytes`.
   void clear();
   std::uint64_t size() const { return size_; }
+  /// Whether it might keep another member besides those that it has.
+  bool can_grow() const;
   void prefetch_parts() const {
     for (const Part& part : parts_) prefetch(part.accumulator.get());
   }

@@ -41,7 +41,7 @@ class MemoryLimit {
   void shed();
   /// Whether new entities and groups are to be refused.
   bool is_full() const { return is_full_; }
-  /// Whether entities may not grow either. It implies `is_full`.
+  /// Whether entities and groups may not grow either. It implies `is_full`.
   bool is_exceeded() const { return is_exceeded_; }
 
  private:

@@ -23,12 +23,15 @@ class Tallies::Window {
     p_.context.fact = item.columns;
     if (!node_.probe.residual.holds(p_.context) || p_.is_barred(node_)) return;
     if (Row* const group = groups_.newest(item.columns, item.hash)) {
+      Gathering& tally = *group->extension<Tally>();
+      if (p_.memory_limit.is_exceeded() && tally.can_grow()) [[unlikely]]
+        return count_shed();
       rows_.overwrite(*group, item.columns, 0, age);
-      group->extension<Tally>()->add(p_.context);
+      tally.add(p_.context);
     } else if (groups_.empty() || !p_.memory_limit.is_full()) {
       add_group(item.columns, item.hash, age).add(p_.context);
     } else {
-      for (const RuleId rule : node_.rules) p_.rule_counters[rule].shed.add();
+      count_shed();
     }
   }
 
@@ -57,6 +60,10 @@ class Tallies::Window {
 
  private:
   using Tally = std::unique_ptr<Gathering>;
+
+  void count_shed() {
+    for (const RuleId rule : node_.rules) p_.rule_counters[rule].shed.add();
+  }
 
   Gathering& add_group(const Value* by, KeyHash hash, Age age) {
     if (groups_.empty()) {

@@ -22,6 +22,7 @@ types:
   host: {where: kind == 'host', key: [k]}
 rules:
 )";
+    sender_.reset();
     engine_ = std::make_unique<Engine>(
         Rules::parse(types + std::string(rules)),
         EngineOptions{.input = input, .workers = 2, .chunk_bytes = 8192, .memory_bytes = kLimit},
@@ -75,6 +76,34 @@ TEST_F(AtTheMemoryLimit, AWaitThatIsShedNeverFires) {
   const std::uint64_t shed = send("a", 0).rules[0].shed;
   EXPECT_GT(shed, 0);
   EXPECT_EQ(send("small", 60, 1).rules[0].firings + shed, kKeys);
+}
+
+TEST_F(AtTheMemoryLimit, AWaitWhoseAggregateOutgrowsItIsShed) {
+  start("  - {name: r, when: [{match: small}, {aggregate: a, next: 1m, compute: {n: 'collect(k)'}, as: g}]}");
+  send("small", 0, 1);
+  send("a", 1);
+  const Statistics full = send("a", 2);
+  EXPECT_EQ(full.rules[0].shed, 1);
+  EXPECT_LT(full.state_bytes, kLimit);
+}
+
+TEST_F(AtTheMemoryLimit, AGroupThatWouldGrowPastItShedsItsEvents) {
+  for (const std::string_view growing : {"distinct(k + ts * 100000)", "percentile(k, 50)", "collect(k)"}) {
+    SCOPED_TRACE(growing);
+    start(fmt::format(R"(
+  - {{name: growing, when: [{{aggregate: a, every: 1m, compute: {{v: '{}'}}, as: g}}]}}
+  - {{name: steady, when: [{{aggregate: a, every: 2m, compute: {{n: count(), v: 'collect(k, 3)'}}, as: g}}]}}
+)",
+                      growing));
+    for (int time = 0; time < 12; ++time) send("a", time, 5000);
+    const Statistics full = engine_->statistics();
+    EXPECT_LT(full.state_bytes, kLimit * 5 / 4);
+    EXPECT_GT(full.rules[0].shed, 0);
+    EXPECT_EQ(full.rules[1].shed, 0);
+
+    const std::uint64_t shed = send("small", 60, 1).rules[0].shed;
+    EXPECT_EQ(send("a", 61, 100).rules[0].shed, shed);
+  }
 }
 
 TEST_F(AtTheMemoryLimit, NewKeysAreRefusedAndNoNotPassesForThem) {
