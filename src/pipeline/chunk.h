@@ -106,8 +106,10 @@ struct Chunk {
   std::uint32_t objects() const { return static_cast<std::uint32_t>(arrivals.size()); }
   /// For flow control, where a message with no lines counts too.
   std::size_t weight() const { return block.text.size() + sizeof(Chunk); }
+  /// It must not change after parsing, since what is added when it is held is subtracted when it is let go.
   std::size_t memory() const {
-    std::size_t bytes = sizeof(Chunk) + block.capacity + arrivals.capacity() * sizeof(Arrival);
+    std::size_t bytes =
+        sizeof(Chunk) + block.capacity + arrivals.capacity() * sizeof(Arrival) + stateless.memory();
     for (const Lane& lane : lanes)
       bytes += sizeof(Lane) + lane.arena.capacity() + lane.items.capacity() * sizeof(Item);
     return bytes;

@@ -68,6 +68,11 @@ struct Journal {
   std::string text;
   std::vector<Effect*> effects;
   Ages kept;  ///< Those that turns and effects refer to.
+
+  /// What it holds outside itself.
+  std::size_t memory() const {
+    return arena.capacity() + text.capacity() + effects.capacity() * sizeof(void*) + kept.view().size_bytes();
+  }
 };
 
 /// The order of two steps of one batch. The stages that caused them must have been merged, unless one shard

@@ -237,6 +237,24 @@ TEST_P(Stream, PastTheHoldLimitTheOldestIsReleasedEarly) {
   EXPECT_LE(engine_->statistics().held_bytes, 100'000);
 }
 
+TEST_P(Stream, TheRecordsThatHeldInputKeepsCountAsHeld) {
+  constexpr std::size_t kRecordBytes = 10'000;
+  constexpr int kPings = 100;
+  start({},
+        fmt::format(R"(  - {{name: wide, when: [{{match: ping}}], then: [{{emit: {{pad: "'{:x<{}}'"}}}}]}})",
+                    "", kRecordBytes));
+  const auto sender = open({.reorder = kMinute});
+  std::string lines = line("seen", 1, 0);
+  for (int id = 0; id < kPings; ++id) lines += line("ping", 1, id);
+  send(*sender, lines);
+  EXPECT_EQ(take().size(), 2 * kPings);
+  EXPECT_GT(engine_->statistics().held_bytes, kPings * kRecordBytes);
+
+  send(*sender, line("seen", 100, 1));
+  EXPECT_EQ(take(), Seen{"ordered 0@1"});
+  EXPECT_LT(engine_->statistics().held_bytes, kPings * kRecordBytes / 2);
+}
+
 TEST_P(Stream, AConfirmationCarriesItsOwnRejects) {
   const auto sender = open({.confirms = true});
   std::vector<std::uint64_t> lines;
