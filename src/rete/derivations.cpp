@@ -10,6 +10,7 @@ struct Support : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boo
   const CompiledAction* action = nullptr;
   Ages ages;
   OwnedValue set;
+  std::size_t set_bytes = 0;
   Derivations::Derived* derived = nullptr;
   Support* next = nullptr;  ///< Of the same token.
 
@@ -23,9 +24,10 @@ struct Support : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boo
 /// The extension of a row of its key.
 struct Derivations::Derived {
   OwnedValue written;  ///< The `set` that the entity has now, or null.
+  std::size_t written_bytes = 0;
   TableId table = 0;
-  std::size_t level = 0;
   bool is_touched = false;
+  std::size_t level = 0;
   boost::intrusive::multiset<Support, boost::intrusive::constant_time_size<false>> supports;
 };
 
@@ -36,7 +38,7 @@ struct Derivations::Table {
     index.drain([&](Row& row) { rows.destroy<Derived>(row); });
   }
 
-  Counter bytes;
+  Counter bytes;  ///< Not the store's, which a reload may hand on without these rows.
   RowPool rows;
   Index index;
 };
@@ -79,6 +81,15 @@ Trail Derivations::trail(TableId table) const {
           }};
 }
 
+const Counter* Derivations::bytes(TableId table) const {
+  return tables_[table] ? &tables_[table]->bytes : nullptr;
+}
+
+void Derivations::note_written(Derived& derived, const Value& set, std::size_t bytes) {
+  derived.written = OwnedValue(set);
+  tables_[derived.table]->bytes.add(bytes - std::exchange(derived.written_bytes, bytes));
+}
+
 void Derivations::adopt_restored() {
   const Network& network = partition_.network;
   for (TableId id = 0; id < network.tables.size(); ++id) {
@@ -86,7 +97,7 @@ void Derivations::adopt_restored() {
     const std::uint32_t whole = network.locate_column(id, {}).index;
     partition_.stores[network.tables[id].primary]->index().for_each([&](Row& row) {
       Derived& derived = find_or_add(id, row.values());
-      derived.written = OwnedValue(row.values()[whole]);
+      note_written(derived, row.values()[whole], borrowed_bytes(row.values()[whole]));
       touch(derived);
     });
   }
@@ -100,11 +111,14 @@ void Derivations::support(Token& token) {
     const Value* const values = p.actions.evaluate_key(action, p.context);
     if (values == nullptr) continue;
     Derived& derived = find_or_add(action.table, values);
+    const Value set = Actions::evaluate_set(action, p.context);
     token.supports = new Support{.node = token.node,
                                  .action = &action,
-                                 .set = OwnedValue(Actions::evaluate_set(action, p.context)),
+                                 .set = OwnedValue(set),
+                                 .set_bytes = borrowed_bytes(set),
                                  .derived = &derived,
                                  .next = token.supports};
+    p.node_counters[token.node->id].bytes.add(sizeof(Support) + token.supports->set_bytes);
     token.supports->ages.assign(p.tokens.ages(token));
     derived.supports.insert(*token.supports);
     touch(derived);
@@ -114,6 +128,7 @@ void Derivations::support(Token& token) {
 void Derivations::withdraw(Token& token) {
   while (token.supports != nullptr) {
     const std::unique_ptr<Support> support(std::exchange(token.supports, token.supports->next));
+    partition_.node_counters[support->node->id].bytes.subtract(sizeof(Support) + support->set_bytes);
     touch(*support->derived);
   }
 }
@@ -140,6 +155,7 @@ void Derivations::settle(std::size_t level) {
       Row& row = Row::of(*derived);
       Table& table = *tables_[derived->table];
       p.entities.remove(derived->table, row.values());
+      table.bytes.subtract(derived->written_bytes);
       table.index.erase(row);
       table.rows.destroy<Derived>(row);
     } else if (!equal(*derived->supports.begin()->set, *derived->written)) {
@@ -155,7 +171,7 @@ void Derivations::settle(std::size_t level) {
     AgendaKey key = winner->key();
     key.priority += before_firings;
     p.chronicle.begin_turn(key);
-    winner->derived->written = winner->set;
+    note_written(*winner->derived, *winner->set, winner->set_bytes);
     p.actions.write_entity(*winner->action, *winner->set, nullptr);
   }
 }

@@ -25,6 +25,9 @@ class Derivations {
   }
 
   Trail trail(TableId table) const;
+  /// What it keeps for the keys of a table, or null if that is not derived here. Supports count with the node
+  /// that gives them.
+  const Counter* bytes(TableId table) const;
 
   /// Takes charge of restored entities, which stay only if a match comes to support them.
   void adopt_restored();
@@ -35,6 +38,7 @@ class Derivations {
   struct Table;
 
   Derived& find_or_add(TableId table, const Value* key);
+  void note_written(Derived& derived, const Value& set, std::size_t bytes);
   void touch(Derived& derived);
   void settle_strata();
   void settle(std::size_t level);

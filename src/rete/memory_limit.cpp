@@ -14,6 +14,9 @@ std::vector<const Counter*> byte_counters(Partition& p) {
   for (const auto& store : p.stores) {
     if (store) counters.push_back(&store->bytes());
   }
+  for (TableId table = 0; table < p.network.tables.size(); ++table) {
+    if (const Counter* const bytes = p.derivations.bytes(table)) counters.push_back(bytes);
+  }
   for (const Node& node : p.network.nodes) {
     const bool keeps = has_left_memory(node) || node.kind == Node::Kind::every ||
                        (node.terminal && node.terminal->rule->suppress);

@@ -196,6 +196,12 @@ void Shard::add_statistics(Statistics& statistics) const {
     if (!store) continue;
     for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += store->bytes().get();
   }
+  for (TableId table = 0; table < p.network.tables.size(); ++table) {
+    const Counter* const bytes = p.derivations.bytes(table);
+    if (bytes == nullptr) continue;
+    for (const RuleId rule : p.network.stores[p.network.tables[table].primary].rules)
+      statistics.rules[rule].state_bytes += bytes->get();
+  }
   statistics.stale_writes += p.stale_writes.get();
   statistics.refused_keys += p.refused_keys.get();
 }

@@ -138,6 +138,33 @@ TEST(CopiedText, CountsBesideTheEventsOfASlidingWindow) {
   EXPECT_LT(bytes_after_texts("last: 1s", "distinct(text)", kEvents, kMinute), kTextBytes);
 }
 
+TEST(CopiedText, CountsForADerivedEntityAndItsSupport) {
+  constexpr int kKeys = 20;
+  Discard output;
+  Engine engine(Rules::parse(fmt::format(R"(
+time: ts
+types:
+  thing: {{where: true, key: [k], delete: gone}}
+  made: {{key: [k]}}
+rules:
+  - {{name: r, when: [{{match: thing, as: t}}], then: [{{derive: made, set: {{k: t.k, text: "'{:x<{}}'"}}}}]}}
+)",
+                                         "", kTextBytes)),
+                {.input = EngineOptions::Input::sorted_files}, output);
+  const auto sender = engine.open({}, 0);
+  const auto bytes_after = [&](bool gone) {
+    std::string lines;
+    for (int key = 0; key < kKeys; ++key)
+      lines += fmt::format(R"({{"ts":1,"k":{},"gone":{}}})", key, gone) + '\n';
+    sender->send(lines, 0);
+    engine.flush();
+    return engine.statistics().state_bytes;
+  };
+  // A copy for the support, and one of what was last written.
+  EXPECT_GE(bytes_after(false), kTextBytes * kKeys * 2);
+  EXPECT_LT(bytes_after(true), kTextBytes);
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Rules, NewKeys,
     testing::Values("when: [{aggregate: a, by: [k], last: 1s, compute: {n: count()}, as: g}]",
