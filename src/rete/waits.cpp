@@ -27,8 +27,8 @@ class Waits::Room {
         extra_ages_(node.memory.ages.empty() ? 0 : static_cast<std::uint32_t>(node.memory.ages.size() - 1)),
         memory_(node, has_progress_ ? sizeof(Progress) : 0, extra_ages_,
                 partition.node_counters[node.id].bytes),
-        deadlines_(partition.timers, Timeline::Phase::resume, memory_.rows(), 0,
-                   &memory_.index(LeftMemory::Side::facts), [this](Row& wait) { expire(wait); }) {
+        deadlines_(partition.timers, Timeline::Phase::resume, memory_.rows(), 0, row_index(),
+                   [this](Row& wait) { expire(wait); }) {
     partition.memory_limit.add({&partition.node_counters[node.id].bytes, node.rules, [this] {
                                   return deadlines_.drop_first([this](Row& wait) { leave(wait); });
                                 }});
@@ -84,10 +84,13 @@ class Waits::Room {
     return {.list = lister_of(deadlines_),
             .columns = std::bind_front(&Room::saved_columns, this),
             .restore = std::bind_front(&Room::restore_saved, this),
-            .index = node_.probe.spread ? nullptr : &memory_.fact_index()};
+            .index = row_index()};
   }
 
  private:
+  /// Null for waits on `in`, whose keys are in their proxies and not in their rows.
+  Index* row_index() { return node_.probe.spread ? nullptr : &memory_.fact_index(); }
+
   Progress no_progress() {
     if (node_.kind != Node::Kind::aggregate) return {};
     return {std::make_unique<Gathering>(node_, &p_.node_counters[node_.id].bytes)};

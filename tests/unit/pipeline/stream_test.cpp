@@ -255,6 +255,27 @@ TEST_P(Stream, TheRecordsThatHeldInputKeepsCountAsHeld) {
   EXPECT_LT(engine_->statistics().held_bytes, kPings * kRecordBytes / 2);
 }
 
+// The key is wider than a row. Read from one, it would take in the next row's deadline, whose bits at this
+// time are those of a very long text.
+TEST_P(Stream, ManyWaitsOnAListExpire) {
+  constexpr int kTime = 580'000'000;
+  constexpr int kWaits = 3000;
+  now_ = kTime * kSecond;
+  start({}, R"(
+  - name: unlisted
+    when:
+      - {match: ask, as: e}
+      - {not: paid, where: id in e.ids && a == e.n && b == e.n && c == e.n && d == e.n, next: 1s}
+    then: [{emit: {v: 1}}]
+)");
+  const auto sender = open({.reorder = 0});
+  std::string lines;
+  for (int id = 0; id < kWaits; ++id)
+    lines += line("ask", kTime, id, fmt::format(R"(,"n":1,"ids":[{}])", id));
+  send(*sender, lines + line("nothing", kTime + 2, 0));
+  EXPECT_EQ(take().size(), kWaits);
+}
+
 TEST_P(Stream, AConfirmationCarriesItsOwnRejects) {
   const auto sender = open({.confirms = true});
   std::vector<std::uint64_t> lines;
