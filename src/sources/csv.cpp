@@ -149,6 +149,8 @@ class CsvObjects {
     }
   }
 
+  const std::vector<std::string>& names() const { return names_; }
+
   void operator()(std::string& lines) {
     while (lines.size() < kCsvBatchBytes) {
       std::vector<std::string> cells = rows_.next();
@@ -186,8 +188,11 @@ class CsvObjects {
 
 }  // namespace
 
-Engine::Reader read_csv_as_json_lines(Engine::Reader bytes, OriginListener listener) {
-  return read_batches(CsvObjects(std::move(bytes), std::move(listener)));
+Engine::Reader read_csv_as_json_lines(Engine::Reader bytes, OriginListener listener,
+                                      const HeaderListener& on_header) {
+  CsvObjects objects(std::move(bytes), std::move(listener));
+  on_header(objects.names());
+  return read_batches(std::move(objects));
 }
 
 }  // namespace weir

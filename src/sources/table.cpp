@@ -1,10 +1,11 @@
 #include "sources/table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 
 #include "compiler/checked_rules.h"
+#include "io/printable.h"
 #include "pipeline/framer.h"
 #include "pipeline/object_reader.h"
 #include "sources/csv.h"
@@ -15,8 +16,10 @@ namespace weir {
 namespace {
 
 constexpr std::size_t kMaxTableErrors = 20;
+constexpr std::size_t kMostQuotedCharacters = 60;
 
-Engine::Reader open_table_lines(const TableOptions& table, OriginListener listener) {
+Engine::Reader open_table_lines(const TableOptions& table, OriginListener listener,
+                                const HeaderListener& on_header) {
   Engine::Reader bytes = decode_bytes(table.content ? read_view(*table.content) : read_file(table.path));
   std::string head;
   std::size_t first = std::string::npos;
@@ -33,7 +36,7 @@ Engine::Reader open_table_lines(const TableOptions& table, OriginListener listen
   if (is_json && table.path.extension() != ".csv")
     return frame_json_lines(std::move(bytes), table.unwrap, std::move(listener));
   if (!table.unwrap.empty()) throw std::runtime_error("is CSV, and 'unwrap' is only for JSON");
-  return read_csv_as_json_lines(std::move(bytes), std::move(listener));
+  return read_csv_as_json_lines(std::move(bytes), std::move(listener), on_header);
 }
 
 /// Reads rows with the engine's own parser, and notes those that it would reject or misread.
@@ -61,8 +64,10 @@ class TableChecker final : ObjectReader::Visitor {
 
  private:
   void read_rows() {
+    std::optional<std::vector<std::string>> header;
     const Engine::Reader lines = open_table_lines(
-        table_, [this](std::span<const LineOrigin> origins) { origins_.append_range(origins); });
+        table_, [this](std::span<const LineOrigin> origins) { origins_.append_range(origins); },
+        [&](const std::vector<std::string>& names) { header = names; });
     ObjectReader reader(fields_);
     Framer framer;
     for (bool ended = false; !ended && found_.size() < kMaxTableErrors;) {
@@ -76,6 +81,21 @@ class TableChecker final : ObjectReader::Visitor {
     }
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (has_rows_ && !reader.has_seen(i)) report_unseen(i);
+    }
+    if (header && lines_before_ == 0) check_lone_header(*header);
+  }
+
+  /// Any one line, such as `404: Not Found`, reads as a header alone, which would empty the table.
+  void check_lone_header(const std::vector<std::string>& names) {
+    if (names.empty()) return report(0, "has no rows and no header; did an export fail?");
+    if (names.size() == 1 && names.front() == "[]") return;
+    for (const Field& key : type_.key) {
+      if (std::ranges::contains(names, key.path)) continue;
+      return report(
+          0,
+          fmt::format(
+              "has no rows, and its header '{}' lacks '{}', a key field of type '{}'; did an export fail?",
+              printable(fmt::to_string(fmt::join(names, ",")), kMostQuotedCharacters), key.path, type_.name));
     }
   }
 
@@ -172,7 +192,7 @@ std::vector<Diagnostic> check_table(const TableOptions& table, const Rules& rule
 }
 
 Engine::Reader read_table(const TableOptions& table) {
-  return open_table_lines(table, [](std::span<const LineOrigin>) {});
+  return open_table_lines(table, [](std::span<const LineOrigin>) {}, [](const std::vector<std::string>&) {});
 }
 
 }  // namespace weir

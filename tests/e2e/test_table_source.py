@@ -79,6 +79,8 @@ def test_a_table_that_does_not_fit_in_memory_stops_the_start(weir, tmp_path):
 FAULTS = {
     "hosts: error: is empty": "",
     "hosts: error: is empty; for a table with no rows": gzip.compress(b"\xef\xbb\xbf \r\n"),
+    "hosts: error: has no rows, and its header '404: Not Found' lacks 'name'": "404: Not Found\n",
+    "hosts: error: has no rows and no header": '""\n',
     "hosts: error: is UTF-16": CSV.encode("utf-16"),
     "hosts:2:1: error: this row is not UTF-8": CSV.encode("cp1252"),
     "hosts:5:1: error: this row has 2 cells, but the header on line 1 has 4": CSV + "a,1\n",
@@ -104,3 +106,21 @@ def test_a_bad_table_is_refused_with_its_line_and_cause(weir, tmp_path, message)
     for command in ["check", "run"]:
         result = weir(command, "weir.yaml")
         assert (result.returncode, result.stderr[: len(message)]) == (2, message), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "status"),
+    [
+        ("name, owner.note", "sep=;\nowner.note;other;name\n", 0),
+        ("name, owner.note", "name,owner\n", 2),
+        ("name", "[]\n", 0),
+        ("", "cores\n", 0),
+    ],
+)
+def test_a_header_alone_needs_every_key_field(weir, tmp_path, key, text, status):
+    (tmp_path / "rules.yaml").write_text(RULES.replace("key: [name]", f"key: [{key}]"))
+    (tmp_path / "hosts.csv").write_text(text)
+    hosts = {"type": "table", "path": "hosts.csv", "entity": "host"}
+    (tmp_path / "weir.yaml").write_text(json.dumps({"rules": "rules.yaml", "sources": {"hosts": hosts}}))
+    result = weir("check", "weir.yaml")
+    assert result.returncode == status, result.stderr
