@@ -28,6 +28,7 @@ class KafkaSink final : public Sink {
       return deliver(lines);
     } catch (const KafkaError&) {
       producer_.reset();  // Some errors leave it useless.
+      batch_ = 1;
       throw;
     }
   }
@@ -56,7 +57,9 @@ class KafkaSink final : public Sink {
     if (ends.empty()) throw RecordRefused(std::string(kTooLargeForKafka), "");
     const std::vector<KafkaProducer::Delivery> deliveries = producer_->flush();
     const auto failed = std::ranges::find_if(deliveries, &KafkaProducer::Delivery::error);
-    if (failed == deliveries.end()) batch_ = std::min(kBatch, 2 * batch_);
+    // What follows a failed record is sent again, though other partitions have taken it. And a broker
+    // refuses a whole batch for one message, which must then be found.
+    batch_ = failed == deliveries.end() ? std::min(kBatch, 2 * batch_) : 1;
     if (failed != deliveries.begin()) return ends[failed - deliveries.begin() - 1];
 
     if (failed->error != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE &&
@@ -64,8 +67,6 @@ class KafkaSink final : public Sink {
       check_kafka(failed->error, "write to topic '" + target_.topic + "'");
     producer_.reset();
     if (ends.size() == 1) throw RecordRefused(rd_kafka_err2str(failed->error), "");
-    // A broker refuses a whole batch for one message, so that one must be found.
-    batch_ = 1;
     return 0;
   }
 
