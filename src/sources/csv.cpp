@@ -160,7 +160,8 @@ class CsvObjects {
         rows_.fail(fmt::format("this row has {} cells, but the header on line {} has {}", cells.size(),
                                header_line_, names_.size()));
       }
-      if (cells == names_) rows_.fail("this row repeats the header");
+      // In a list of words, one may well be the name of the column.
+      if (names_.size() > 1 && cells == names_) rows_.fail("this row repeats the header");
       write_object(cells, lines);
       const LineOrigin origin{.line = rows_.row_line()};
       listener_({&origin, 1});

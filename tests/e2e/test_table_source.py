@@ -67,6 +67,11 @@ def test_a_table_longer_than_the_engines_queue(start, tmp_path):
     assert "hosts: warning: no row has 'cores'" in daemon.log()
 
 
+def test_a_value_in_a_lone_column_may_equal_its_name(start, tmp_path):
+    daemon = start(RULES, sources={"hosts": table(tmp_path, "name\na\nname\n")})
+    assert daemon.metric("weir_objects_total", source="hosts") == 2
+
+
 def test_a_table_that_does_not_fit_in_memory_stops_the_start(weir, tmp_path):
     (tmp_path / "rules.yaml").write_text(RULES)
     hosts = table(tmp_path, LONG_TABLE)
