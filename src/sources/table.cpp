@@ -5,9 +5,11 @@
 #include <deque>
 
 #include "compiler/checked_rules.h"
+#include "core/json.h"
 #include "io/printable.h"
 #include "pipeline/framer.h"
 #include "pipeline/object_reader.h"
+#include "rules/keys.h"
 #include "sources/csv.h"
 #include "sources/file_bytes.h"
 #include "sources/reframer.h"
@@ -122,9 +124,16 @@ class TableChecker final : ObjectReader::Visitor {
       if (slots[i].is_null() ? !is_key(i) : !convert(slots[i], declared_[i], arena_).is_null()) continue;
       report(origin_of(line).line,
              slots[i].is_null() ? fmt::format("the key field '{}' is missing or empty", fields_[i].path)
-                                : fmt::format("'{}' cannot be read as what 'fields' of type '{}' declares",
-                                              fields_[i].path, type_.name));
+                                : describe_unreadable(i, slots[i]));
     }
+  }
+
+  std::string describe_unreadable(std::size_t field, const Value& value) const {
+    std::string text;
+    write_json(value, text);
+    return fmt::format("'{}' is {}, which cannot be read as the {} that type '{}' declares",
+                       fields_[field].path, printable(text, kMostQuotedCharacters),
+                       keys::kFieldTypes.at(static_cast<std::size_t>(declared_[field])), type_.name);
   }
 
   void reject(const ObjectReader::Line& line, RejectReason /*reason*/, std::string_view cause) override {
