@@ -52,7 +52,9 @@ class UnwrappingSender final : public Sender {
 void Reframer::end_document() {
   framer_.finish();
   collect();
-  framer_ = JsonFramer(unwrap_);
+  // Assignment would keep the buffers, which one long line leaves large.
+  JsonFramer fresh(unwrap_);
+  std::swap(framer_, fresh);
 }
 
 std::string Reframer::take_lines() {

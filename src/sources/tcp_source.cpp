@@ -3,8 +3,11 @@
 #include <boost/asio/post.hpp>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstring>
 #include <unordered_map>
 
+#include "io/byte_budget.h"
 #include "io/listener.h"
 #include "io/wall_clock.h"
 
@@ -16,6 +19,10 @@ constexpr std::size_t kReadBytes = std::size_t{1} << 20;
 /// While draining, what a connection may send beyond what had arrived. It covers what the peer had written
 /// and its kernel still held, and it ends a peer that never pauses.
 constexpr std::size_t kDrainSlackBytes = std::size_t{8} << 20;
+/// For the long unfinished lines of all a source's connections.
+constexpr std::size_t kLongLinesBytes = std::size_t{256} << 20;
+/// Any read can end within a line, so one up to this size is never a reason to close a connection.
+constexpr std::size_t kShortLineBytes = std::size_t{16} << 10;
 
 class TcpSource final : public Source {
  public:
@@ -50,16 +57,21 @@ class TcpSource final : public Source {
   using ConnectionId = std::uint64_t;
 
   struct Connection {
+    explicit Connection(std::shared_ptr<std::size_t> free_bytes) : line_share(std::move(free_bytes)) {}
+
     std::shared_ptr<PeerStream> stream;
     std::unique_ptr<Sender> sender;
+    std::size_t line_bytes = 0;  ///< Of its unfinished line, as far as a sender keeps one.
+    BudgetShare line_share;
     std::size_t drain_bytes = 0;  ///< How much more may be read, once stopping.
   };
 
   void add(std::shared_ptr<PeerStream> stream) {
     const ConnectionId id = next_id_++;
     auto sender = open_line_peer(context_.engine, options_.stream, name_, stream->peer());
-    Connection& connection =
-        connections_.emplace(id, Connection{std::move(stream), std::move(sender)}).first->second;
+    Connection& connection = connections_.try_emplace(id, free_line_bytes_).first->second;
+    connection.stream = std::move(stream);
+    connection.sender = std::move(sender);
     if (stopping_) start_draining(connection);
     wait(id, connection);
   }
@@ -103,6 +115,12 @@ class TcpSource final : public Source {
     }
     bytes_ += size;
     connection.sender->send({buffer_.data(), size}, wall_time());
+    if (!charge_unfinished_line(connection, {buffer_.data(), size})) {
+      warn(connection,
+           fmt::format("it has a long unfinished line, and the source already holds {} MiB of those",
+                       kLongLinesBytes >> 20));
+      return remove(id);
+    }
 
     if (stopping_) {
       if (size >= connection.drain_bytes) {
@@ -112,6 +130,16 @@ class TcpSource final : public Source {
       connection.drain_bytes -= size;
     }
     wait(id, connection);
+  }
+
+  /// False if the line that these bytes leave unfinished is long, and there is no room for it.
+  static bool charge_unfinished_line(Connection& connection, std::string_view bytes) {
+    const auto* const newline = static_cast<const char*>(memrchr(bytes.data(), '\n', bytes.size()));
+    const std::size_t size = newline == nullptr
+                                 ? connection.line_bytes + bytes.size()
+                                 : bytes.size() - static_cast<std::size_t>(newline + 1 - bytes.data());
+    connection.line_bytes = std::min(size, kMaxLineBytes);
+    return connection.line_share.resize(size > kShortLineBytes ? connection.line_bytes : 0);
   }
 
   void warn(const Connection& connection, std::string_view cause) {
@@ -125,6 +153,7 @@ class TcpSource final : public Source {
   std::string name_;
   SourceContext& context_;
   std::vector<char> buffer_ = std::vector<char>(kReadBytes);
+  std::shared_ptr<std::size_t> free_line_bytes_ = std::make_shared<std::size_t>(kLongLinesBytes);
   std::unordered_map<ConnectionId, Connection> connections_;
   ConnectionId next_id_ = 0;
   bool stopping_ = false;

@@ -113,6 +113,36 @@ def test_clients_that_stall_are_dropped(listen, capped, kind):
     assert numbers_of(source.daemon.stop()) == [1]
 
 
+def test_long_unfinished_lines_share_a_bound(start):
+    daemon = start()
+    hoarders = [daemon.connect() for _ in range(64)]
+    for connection in hoarders:
+        connection.sendall(b"x" * (4 << 20))
+    daemon.wait_for_metric("weir_received_bytes_total", 256 << 20, source="tcp")
+
+    def begin_line(n, size):
+        goal = daemon.metric("weir_received_bytes_total", source="tcp") + size
+        connection = daemon.connect()
+        connection.sendall((b'{"n":%d' % n).ljust(size))
+        daemon.wait_for_metric("weir_received_bytes_total", goal, source="tcp")
+        return connection
+
+    short = begin_line(1, 16 << 10)
+    assert is_closed(begin_line(2, (16 << 10) + 1))
+    daemon.wait_for_log("it has a long unfinished line")
+    short.sendall(b"}\n")
+    daemon.wait_for_records(1)
+
+    # A line that ends gives its room back, and so does a connection.
+    hoarders[0].sendall(b"\n" + numbered([3]))
+    daemon.wait_for_records(2)
+    hoarders[1].close()
+    daemon.wait_for(lambda: daemon.metric("weir_tcp_connections", source="tcp") == 64)
+    for connection in [begin_line(4, 3 << 20), begin_line(4, 3 << 20)]:
+        connection.sendall(b"}\n")
+    assert numbers_of(daemon.wait_for_records(4)) == [1, 3, 4, 4]
+
+
 def test_a_request_that_drips_is_dropped_too(listen):
     source = listen("http", {"timeout": "300ms"})
     connection = source.connect()
