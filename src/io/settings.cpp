@@ -38,14 +38,6 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 
 }  // namespace
 
-Diagnostic place_of(const SourcePosition& position) {
-  Diagnostics diagnostics;
-  diagnostics.warning(position, "");
-  Diagnostic place = diagnostics.take_warnings().front();
-  place.severity = Diagnostic::Severity::error;
-  return place;
-}
-
 Settings::Settings(const YamlNode& node, std::string_view what, SettingsContext& context,
                    const std::vector<std::string_view>& keys)
     : YamlMap(node, what, keys, context.diagnostics), context_(context) {}

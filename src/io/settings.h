@@ -24,9 +24,6 @@ struct SettingsContext {
   std::shared_ptr<const KafkaSettings> kafka;
 };
 
-/// An error at this place, for a message that is known only after the file is closed.
-Diagnostic place_of(const SourcePosition& position);
-
 /// One map of a configuration file. As in YamlMap, a wrong value is reported and gives nothing.
 class Settings : public YamlMap {
  public:

@@ -64,6 +64,10 @@ std::string to_string(const SourcePosition& position) {
   return position.source->name() + ':' + std::to_string(position.source->line_of(position.offset));
 }
 
+Diagnostic place_of(const SourcePosition& position) {
+  return diagnostic_at(position, Diagnostic::Severity::error, {});
+}
+
 void Diagnostics::error(const SourcePosition& position, std::string message) {
   add_error(diagnostic_at(position, Diagnostic::Severity::error, std::move(message)));
 }

@@ -39,6 +39,9 @@ struct SourcePosition {
 /// "file:line".
 std::string to_string(const SourcePosition& position);
 
+/// An error at this place, for a message that is known only after the file is closed.
+Diagnostic place_of(const SourcePosition& position);
+
 /// Collects errors and warnings, so that one run reports them all.
 class Diagnostics {
  public:
