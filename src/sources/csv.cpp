@@ -1,6 +1,7 @@
 #include "sources/csv.h"
 
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <set>
@@ -28,15 +29,6 @@ char separator_of(std::string_view head) {
   }
   return *std::ranges::max_element(kCsvSeparators, {},
                                    [&](char byte) { return std::ranges::count(outside, byte); });
-}
-
-bool is_utf8_text(std::string_view text) {
-  while (!text.empty()) {
-    const Character character = first_character(text);
-    if (!character.valid || character.code == 0) return false;
-    text.remove_prefix(character.bytes);
-  }
-  return true;
 }
 
 /// Splits text into rows of cells, as RFC 4180 does, with any line ends.
@@ -108,7 +100,8 @@ class CsvRows {
       while (!at_cell_end()) cell += static_cast<char>(take());
       cell = std::string(trim_space(cell));
     }
-    if (!is_utf8_text(cell)) fail("this row is not UTF-8 text; save the file as CSV UTF-8");
+    if (!simdjson::validate_utf8(cell) || cell.contains('\0'))
+      fail("this row is not UTF-8 text; save the file as CSV UTF-8");
     return cell;
   }
 

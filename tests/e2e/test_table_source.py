@@ -88,6 +88,7 @@ FAULTS = {
     "hosts: error: has no rows and no header": '""\n',
     "hosts: error: is UTF-16": CSV.encode("utf-16"),
     "hosts:2:1: error: this row is not UTF-8": CSV.encode("cp1252"),
+    "hosts:5:1: error: this row is not UTF-8": CSV + "a\0,1,true,\n",
     "hosts:5:1: error: this row has 2 cells, but the header on line 1 has 4": CSV + "a,1\n",
     "hosts:5:1: error: a quote in this row is never closed": CSV + '"a,1,true,\nb,1,true,\n',
     "hosts:5:1: error: this row is over 4 MiB": CSV + '"' + "a" * (5 << 20),
