@@ -82,12 +82,9 @@ std::string read_record_path(const Settings& settings, std::string_view key) {
       std::to_array<std::string_view>({"rule", "time", "id", "message", "labels", "cleared", "data"});
   const std::optional<std::string> path = settings.text(key);
   if (path && !std::ranges::contains(kParts, path->substr(0, path->find('.')))) {
-    settings.diagnostics().error(
-        settings.find(key)->position,
-        fmt::format(
-            "'{}' must be a path in the record, such as rule or data.user; what a rule emits is under "
-            "'data'",
-            key));
+    settings.refuse(key, fmt::format("'{}' must be a path in the record, such as rule or data.user; "
+                                     "what a rule emits is under 'data'",
+                                     key));
   }
   return path.value_or("");
 }
