@@ -4,7 +4,6 @@
 #include <syslog.h>
 
 #include <array>
-#include <mutex>
 
 #include "io/log.h"
 
@@ -13,13 +12,11 @@ namespace {
 
 /// Called from the library's threads.
 void log_for_kafka(const rd_kafka_t* /*client*/, int level, const char* facility, const char* text) {
-  static std::mutex mutex;
-  static LimitedLog log;
+  static SharedLimitedLog log;
   // All clients get all options, so each would name those that are for the other kind.
   if (std::string_view(facility) == "CONFWARN") return;
   if (level == LOG_DEBUG) return log_info(fmt::format("kafka: {}: {}", facility, text));
   if (level > LOG_WARNING) return;
-  const std::lock_guard lock(mutex);
   log.warn([&] { return fmt::format("kafka: {}", text); });
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,20 @@ class LimitedLog {
 
   Time paid_until_ = kNoTime;
   std::uint64_t left_out_ = 0;
+};
+
+/// The same for any thread.
+class SharedLimitedLog {
+ public:
+  template <typename MakeMessage>
+  void warn(const MakeMessage& make_message) {
+    const std::scoped_lock lock(mutex_);
+    log_.warn(make_message);
+  }
+
+ private:
+  std::mutex mutex_;
+  LimitedLog log_;
 };
 
 }  // namespace weir

@@ -1,7 +1,5 @@
 #include "sinks/routing.h"
 
-#include <mutex>
-
 #include "io/log.h"
 #include "io/wall_clock.h"
 
@@ -13,9 +11,7 @@ bool goes_to(const std::string& sink, const std::vector<std::string>* to) {
 }
 
 void warn_of_too_many_alerts() {
-  static std::mutex mutex;
-  static LimitedLog log;
-  const std::scoped_lock lock(mutex);
+  static SharedLimitedLog log;
   log.warn([] { return std::string(kTooManyAlerts); });
 }
 
