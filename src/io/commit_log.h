@@ -8,7 +8,7 @@
 
 namespace weir {
 
-/// What an entry of the log or of a snapshot is about. The numbers are stored: see docs/state.md.
+/// What an entry of the log or of a snapshot is about. The numbers are stored: see docs/state-format.md.
 enum class EntryKind : std::uint8_t {
   input = 1,
   batch = 2,

@@ -6,7 +6,7 @@
 
 #include "sinks/sink_batch.h"
 
-// A segment of a spool is the line kSegmentStart and then frames. docs/sinks.md describes them.
+// A segment of a spool is the line kSegmentStart and then frames. docs/state-format.md describes them.
 
 namespace weir {
 
