@@ -46,7 +46,9 @@ std::vector<SigmaFields::Path> SigmaFields::paths_of(const std::string& name) co
       Path path{form, (form + '.').find(".*.")};
       if (const std::size_t hole = form.find("{}"); hole != std::string::npos) {
         path.text.replace(hole, 2, one);
-        if (path.open_from == std::string::npos && one.find('.', 1) != std::string::npos) {
+        if (path.open_from > hole && path.open_from != std::string::npos)
+          path.open_from = path.open_from - 2 + one.size();
+        if (path.open_from > hole && one.find('.', 1) != std::string::npos) {
           // The rule's `a.b` may mean a key with a dot in it, or the `b` of each element of a list.
           paths.push_back(path);
           path.open_from = hole + one.find('.', 1);

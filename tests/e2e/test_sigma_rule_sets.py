@@ -121,6 +121,23 @@ def test_a_mapping_file_is_chosen_by_a_rule_file_and_the_flag_overrides_it(weir)
 
 
 @pytest.mark.parametrize(
+    ("path", "field", "data"),
+    [
+        ("data.{}.*", "User", {"User": {"x": "bob"}}),
+        ("data.{}.*", "U", {"U": {"x": "bob"}}),
+        ("data.{}.*.name", "User", {"User": [{"name": "bob"}]}),
+        ("data.{}.*", "all.User", {"all": [{"User": {"x": "bob"}}]}),
+        ("data.*.{}", "User", {"x": {"User": "bob"}}),
+    ],
+)
+def test_a_mapped_path_may_have_both_the_name_and_a_star(weir, path, field, data):
+    write(weir, "m.yaml", documents({"unlabelled": True, "fields": {"*": path}}))
+    events = [{"data": data}, {"data": {"Other": {"x": "bob"}}}]
+    found = run(weir, [rule("bob", {field: "bob"})], events, "--sigma-mapping", "m.yaml")
+    assert [record["data"]["event"] for record in found] == events[:1]
+
+
+@pytest.mark.parametrize(
     ("choice", "mapping", "reason"),
     [
         ("evtz", "", "there is no Sigma mapping `evtz`"),
