@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "compiler/splits.h"
 #include "compiler/units.h"
@@ -13,13 +14,33 @@ namespace {
 /// Past this many steps of search, a unit stays on one worker.
 constexpr std::size_t kSearchBudget = 200'000;
 
-bool narrow(Agreement& agreement, const Agreement& needs) {
-  for (const auto& need : needs) {
-    auto& answers = agreement.insert(need).first->second;
-    std::erase_if(answers, [&](const std::string& answer) { return !need.second.contains(answer); });
-    if (answers.empty()) return false;
+/// The entries of an Agreement that a choice touched, each with its earlier answers unless it was new.
+using AgreementUndo = std::vector<std::pair<Agreement::iterator, std::optional<std::set<std::string>>>>;
+
+void restore_agreement(Agreement& agreement, AgreementUndo& undo) {
+  for (auto& [entry, answers] : undo) {
+    if (answers) {
+      entry->second = std::move(*answers);
+    } else {
+      agreement.erase(entry);
+    }
   }
-  return true;
+}
+
+/// Keeps only the answers that `needs` allows. Fails, with no change, if a choice would have none left.
+std::optional<AgreementUndo> narrow(Agreement& agreement, const Agreement& needs) {
+  AgreementUndo undo;
+  for (const auto& need : needs) {
+    const auto [entry, added] = agreement.insert(need);
+    auto& answers = entry->second;
+    undo.emplace_back(entry, added ? std::nullopt : std::optional(answers));
+    std::erase_if(answers, [&](const std::string& answer) { return !need.second.contains(answer); });
+    if (answers.empty()) {
+      restore_agreement(agreement, undo);
+      return std::nullopt;
+    }
+  }
+  return undo;
 }
 
 class UnitPlanner {
@@ -64,30 +85,30 @@ class UnitPlanner {
 
   /// Backtracks to one split for each rule such that all agree.
   bool search() {
-    std::vector<Agreement> agreed(1);
     for (const TypeId type : local_) {
       if (!rules_.types[type].is_entity) continue;
-      auto& answers = agreed.back()[agreement_name(type)];
+      auto& answers = agreement_[agreement_name(type)];
       for (const Placement& key : key_placements(type)) answers.insert(agreement_answer(key));
     }
     if (std::ranges::any_of(splits_, [](const Splits& splits) { return splits.options.empty(); }))
       return false;
     chosen_.assign(splits_.size() + 1, 0);
-    for (std::size_t steps = 0; agreed.size() <= splits_.size(); ++steps) {
-      const std::size_t depth = agreed.size() - 1;
+    std::vector<AgreementUndo> undos;  // By depth.
+    for (std::size_t steps = 0; undos.size() < splits_.size(); ++steps) {
+      const std::size_t depth = undos.size();
       if (steps == kSearchBudget + splits_.size()) return false;
       if (chosen_[depth] == splits_[depth].options.size()) {
         if (depth == 0) return false;
         chosen_[depth] = 0;
         ++chosen_[depth - 1];
-        agreed.pop_back();
-      } else if (Agreement next = agreed.back(); narrow(next, splits_[depth].options[chosen_[depth]].needs)) {
-        agreed.push_back(std::move(next));
+        restore_agreement(agreement_, undos.back());
+        undos.pop_back();
+      } else if (auto undo = narrow(agreement_, splits_[depth].options[chosen_[depth]].needs)) {
+        undos.push_back(std::move(*undo));
       } else {
         ++chosen_[depth];
       }
     }
-    agreement_ = std::move(agreed.back());
     return true;
   }
 

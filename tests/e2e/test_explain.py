@@ -62,6 +62,15 @@ def test_alerts_from_many_rules_are_counted_on_every_worker_under_two_keys(expla
     assert not any(node["scans"] for node in network["nodes"])
 
 
+@pytest.mark.parametrize("key", ["user", "shop"])
+def test_a_group_takes_the_key_that_its_last_rule_needs(explain, key):
+    rule = "group: g, when: [{{match: pay, as: p}}, {{not: login, where: {}, last: 1m}}]"
+    either = rule.format("user == p.user && shop == p.shop")
+    network = explain(either, either, rule.format(f"{key} == p.{key}"))
+    assert all(rule["split"] for rule in network["rules"])
+    assert {node["placement"] for node in nodes(network, "memory")} == {f"split by {key}"}
+
+
 def test_a_type_without_the_key_is_copied(explain):
     network = explain("when: [{match: pay, as: p}, {match: config}, {match: account, where: id == p.user}]")
     placements = {node["label"]: node["placement"] for node in nodes(network, "memory")}

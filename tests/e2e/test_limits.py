@@ -71,6 +71,27 @@ def test_a_file_that_expands_or_nests_without_end(weir, capped, name):
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr[:500]
 
 
+def test_a_long_chain_of_derived_types_is_planned(weir, capped, is_sanitized):
+    if is_sanitized:
+        pytest.skip("needs the cap on memory")
+    length = 3000
+    types = {"t0": {"where": "id != null", "key": ["id"]}}
+    types |= {f"t{n + 1}": {"key": ["id"]} for n in range(length)}
+    rules = [
+        {
+            "name": f"r{n}",
+            "when": [{"match": f"t{n}", "as": "a"}],
+            "then": [{"derive": f"t{n + 1}", "set": {"id": "a.id"}}],
+        }
+        for n in range(length)
+    ]
+    (weir.folder / "chain.yaml").write_text(json.dumps({"types": types, "rules": rules}, indent=1))
+    command = [weir.path, "explain", weir.folder / "chain.yaml", "--format", "json"]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=60, **capped)
+    assert result.returncode == 0, result.stderr[:500]
+    assert [rule["split"] for rule in json.loads(result.stdout)["rules"]] == [True] * length
+
+
 def test_a_gzip_bomb(listen, capped):
     source = listen("http", process=capped)
     bomb = gzip.compress(numbered([1]) * (1 << 17)) * 8000  # Nine GiB.
