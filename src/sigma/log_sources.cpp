@@ -1,7 +1,5 @@
 #include "sigma/log_sources.h"
 
-#include <fmt/core.h>
-
 #include "sigma/fault.h"
 #include "sigma/selection.h"
 #include "sigma/trees.h"
@@ -11,7 +9,7 @@ namespace weir {
 SigmaLogSources::SigmaLogSources(const SigmaMapping& mapping, RuleSetDefinition& set,
                                  Diagnostics& diagnostics)
     : mapping_(mapping), set_(set) {
-  type_names_.insert_range(names_of(set.types));
+  for (const std::string& name : names_of(set.types)) type_names_.reserve(name);
   const SigmaFields fields(mapping, {});
   const auto compile = [&](const YamlNode& selection) {
     try {
@@ -56,16 +54,10 @@ const SigmaLogSources::Found& SigmaLogSources::find(const SigmaLogSource& source
 std::string SigmaLogSources::add_type(const std::string& name, const ExprPtr& where,
                                       const SourcePosition& position) {
   TypeDefinition& type = set_.types.emplace_back();
-  type.name = {take_unique_name("sigma:" + name, type_names_), position};
+  type.name = {type_names_.take("sigma:" + name), position};
   if (where) type.where = tree::placed(where, position);
   if (where && mapping_.time) type.time = mapping_.time->value;
   return type.name.value;
-}
-
-std::string take_unique_name(const std::string& name, std::set<std::string>& taken) {
-  std::string unique = name;
-  for (int number = 2; !taken.insert(unique).second; ++number) unique = fmt::format("{} ({})", name, number);
-  return unique;
 }
 
 }  // namespace weir

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 
 #include "sigma/fields.h"
+#include "sigma/unique_names.h"
 
 namespace weir {
 
@@ -32,10 +32,7 @@ class SigmaLogSources {
   std::map<SigmaLogSource, ExprPtr> tests_;
   ExprPtr unlabelled_;
   std::map<SigmaLogSource, Found> found_;
-  std::set<std::string> type_names_;
+  UniqueNames type_names_;
 };
-
-/// Adds to `taken` and gives `name`, or else "name (2)", "name (3)" and so on.
-std::string take_unique_name(const std::string& name, std::set<std::string>& taken);
 
 }  // namespace weir

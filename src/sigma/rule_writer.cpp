@@ -7,6 +7,7 @@
 #include "core/json.h"
 #include "sigma/correlation_rules.h"
 #include "sigma/trees.h"
+#include "sigma/unique_names.h"
 
 namespace weir {
 namespace {
@@ -33,7 +34,7 @@ class SigmaRuleWriter {
 
   void write() {
     if (inserts_matches_) set_.types.push_back({.name = {kMatchType, rules_.front().document.position}});
-    names_.insert_range(names_of(set_.rules));
+    for (const std::string& name : names_of(set_.rules)) names_.reserve(name);
     for (const SigmaRule& rule : rules_) {
       const SigmaDocument& document = rule.document;
       member_types_.push_back(rule.correlation ? sources_.add_type(document.title, nullptr, document.position)
@@ -67,8 +68,8 @@ class SigmaRuleWriter {
   void add_rule(const SigmaDocument& document, std::string_view role, RuleDefinition rule) {
     std::string name = document.title;
     if (!role.empty()) name = fmt::format("{} ({})", name, role);
-    if (names_.contains(name) && !document.id.empty()) name = fmt::format("{} ({})", name, document.id);
-    rule.name = {take_unique_name(name, names_), position_};
+    if (names_.is_taken(name) && !document.id.empty()) name = fmt::format("{} ({})", name, document.id);
+    rule.name = {names_.take(name), position_};
     rule.title = document.title;
     if (!document.labels->map().empty()) write_json(*document.labels, rule.labels);
     set_.rules.push_back(std::move(rule));
@@ -200,7 +201,7 @@ class SigmaRuleWriter {
   SigmaLogSources& sources_;
   RuleSetDefinition& set_;
   bool inserts_matches_;
-  std::set<std::string> names_;
+  UniqueNames names_;
   std::vector<std::string> member_types_;  ///< By rule.
   SourcePosition position_;                ///< Of the rule in hand.
 };

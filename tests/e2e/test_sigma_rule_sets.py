@@ -212,6 +212,12 @@ def test_titles_may_repeat(weir):
     assert "whoami (1)" in weir("explain", "rules").stdout
 
 
+def test_a_repeated_title_takes_the_first_free_number(weir):
+    write(weir, "r.yml", documents(*(rule(t, IMAGE) for t in ["a", "a (3)", "a", "a", "a (2)", "a"])))
+    network = json.loads(weir("explain", "r.yml", "--format", "json").stdout)
+    assert [r["name"] for r in network["rules"]] == ["a", "a (3)", "a (2)", "a (4)", "a (2) (2)", "a (5)"]
+
+
 def test_a_checkout_loads_and_says_what_is_left_out(weir):
     broken = rule("old", {"a|nothing": 1})
     files = {
