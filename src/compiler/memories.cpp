@@ -167,16 +167,20 @@ void Memories::share(StoreId store, RuleId rule) {
 }
 
 void Memories::keep_entities_whole() {
+  std::vector<TableId> first_tables(network_.rules.types.size(), kNoId);
+  for (TableId id = 0; id < network_.tables.size(); ++id) {
+    TableId& first = first_tables[network_.tables[id].type];
+    if (first == kNoId) first = id;
+  }
   for (TypeId id = 0; id < network_.rules.types.size(); ++id) {
     const Type& type = network_.rules.types[id];
     if (!type.is_entity) continue;
-    const auto first = static_cast<TableId>(std::ranges::find(network_.tables, id, &TableSpec::type) -
-                                            network_.tables.begin());
-    if (first == network_.tables.size()) {
-      table(kNoId, id,
-            type.key.empty()
-                ? Placement{.kind = Placement::Kind::one}
-                : Placement{.kind = Placement::Kind::keyed, .key = field_of(kThis, type.key.front())});
+    TableId first = first_tables[id];
+    if (first == kNoId) {
+      first = table(kNoId, id,
+                    type.key.empty() ? Placement{.kind = Placement::Kind::one}
+                                     : Placement{.kind = Placement::Kind::keyed,
+                                                 .key = field_of(kThis, type.key.front())});
     }
     column(network_.stores[network_.tables[first].primary].layout, field_of(kThis, {}));
   }

@@ -53,7 +53,10 @@ class UnitPlanner {
       clauses_.push_back(make_clauses(rules_.rules[id]));
       splits_.push_back(find_splits(rules_, rules_.rules[id], clauses_.back(), local_));
     }
-    const bool split = search();
+    const auto stuck =
+        std::ranges::find_if(splits_, [](const Splits& splits) { return splits.options.empty(); });
+    if (stuck != splits_.end()) stuck_ = unit_.rules[stuck - splits_.begin()];
+    const bool split = !stuck_ && search();
     if (!split) unit_.home = home();
     for (const TypeId type : local_) {
       if (rules_.types[type].is_entity) unit_.written[type] = split ? agreed_key(type) : at_home();
@@ -90,8 +93,6 @@ class UnitPlanner {
       auto& answers = agreement_[agreement_name(type)];
       for (const Placement& key : key_placements(type)) answers.insert(agreement_answer(key));
     }
-    if (std::ranges::any_of(splits_, [](const Splits& splits) { return splits.options.empty(); }))
-      return false;
     chosen_.assign(splits_.size() + 1, 0);
     std::vector<AgreementUndo> undos;  // By depth.
     for (std::size_t steps = 0; undos.size() < splits_.size(); ++steps) {
@@ -130,11 +131,8 @@ class UnitPlanner {
 
   std::string reason(std::size_t index) const {
     if (splits_[index].options.empty()) return splits_[index].obstacle;
-    const auto stuck =
-        std::ranges::find_if(splits_, [](const Splits& splits) { return splits.options.empty(); });
-    if (stuck == splits_.end()) return "it shares written facts or a group with rules that need another key";
-    return fmt::format("it runs beside rule '{}', which cannot be split",
-                       rules_.rules[unit_.rules[stuck - splits_.begin()]].name);
+    if (!stuck_) return "it shares written facts or a group with rules that need another key";
+    return fmt::format("it runs beside rule '{}', which cannot be split", rules_.rules[*stuck_].name);
   }
 
   void place_rule(std::size_t index, bool split) {
@@ -165,6 +163,7 @@ class UnitPlanner {
   std::set<TypeId> local_;
   std::vector<std::vector<Clause>> clauses_;
   std::vector<Splits> splits_;
+  std::optional<RuleId> stuck_;  ///< The first rule that has no split.
   std::vector<std::size_t> chosen_;
   Agreement agreement_;
 };
