@@ -16,6 +16,8 @@ using List = std::span<const std::string_view>;
 
 inline constexpr auto kFile = list("time", "vars", "types", "rules", "sigma", "tests");
 inline constexpr auto kSigma = list("mapping", "skip");
+inline constexpr auto kSigmaMapping = list("extends", "time", "correlation_time", "fields", "otherwise",
+                                           "logsources", "unlabelled", "bare_guids", "omits_empty");
 /// What a Sigma document has one of, in the order of SigmaDocument::Kind.
 inline constexpr auto kSigmaBodies = list("detection", "correlation", "filter");
 inline constexpr auto kTime = list("field", "format", "zone");

@@ -162,13 +162,25 @@ bool has_any_key(const YamlNode& document, keys::List list) {
   return std::ranges::any_of(list, [&](std::string_view key) { return document.find(key) != nullptr; });
 }
 
+bool has_key_outside(const YamlNode& document, keys::List list, keys::List others) {
+  return std::ranges::any_of(list, [&](std::string_view key) {
+    return document.find(key) != nullptr && !std::ranges::contains(others, key);
+  });
+}
+
+bool has_mapping_key(const YamlNode& document) {
+  return has_key_outside(document, keys::kSigmaMapping, keys::kFile);
+}
+
+bool is_sigma_mapping(const YamlNode& document) {
+  return has_mapping_key(document) && !has_key_outside(document, keys::kFile, keys::kSigmaMapping);
+}
+
 /// Passes over the other YAML that a folder of Sigma rules has in it, such as mappings and test descriptions.
 void drop_foreign_documents(std::vector<YamlNode>& documents, Diagnostics& diagnostics) {
-  std::erase_if(documents, [](const YamlNode& node) {
-    return has_any_key(node, keys::list("extends", "logsources", "fields", "otherwise", "unlabelled")) &&
-           !has_any_key(node, keys::list("types", "rules"));
-  });
+  std::erase_if(documents, is_sigma_mapping);
   const auto is_foreign = [](const YamlNode& node) {
+    if (has_mapping_key(node)) return !has_any_key(node, keys::list("types", "rules"));
     return !node.is_invalid() && !has_any_key(node, keys::kFile);
   };
   const auto first = std::ranges::find_if(documents, is_foreign);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "expr/resolve.h"
+#include "rules/keys.h"
 #include "rules/load_expression.h"
 #include "rules/load_rule.h"
 #include "rules/loader.h"
@@ -45,10 +46,7 @@ class SigmaMappingLoader {
 
  private:
   void read(const YamlNode& root, const std::filesystem::path& folder) {
-    const YamlMap map(root, "a Sigma mapping",
-                      {"extends", "time", "correlation_time", "fields", "otherwise", "logsources",
-                       "unlabelled", "bare_guids", "omits_empty"},
-                      diagnostics_);
+    const YamlMap map(root, "a Sigma mapping", keys::kSigmaMapping, diagnostics_);
     if (const auto base = map.text("extends"))
       load(locate_sigma_mapping(*base, folder), map.position_of("extends"));
     if (const YamlNode* time = map.find("time"))

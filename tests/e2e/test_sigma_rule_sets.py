@@ -120,6 +120,22 @@ def test_a_mapping_file_is_chosen_by_a_rule_file_and_the_flag_overrides_it(weir)
     assert run(weir, rules, events, "--sigma-mapping", "rules/base.yaml") == []
 
 
+@pytest.mark.parametrize("setting", ["correlation_time: at", "bare_guids: true", "omits_empty: true"])
+def test_any_mapping_among_the_rules_is_passed_over(weir, setting):
+    write(weir, "rules/m.yaml", f"time: at\n{setting}\n")
+    write(weir, "rules/r.yml", documents(WHOAMI))
+    result = weir("check", "rules")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_settings_mixed_with_a_mapping_are_left_out_with_a_warning(weir):
+    result = weir(
+        "check", write(weir, "r.yml", documents(WHOAMI, "sigma: {mapping: flat}\nfields: {a: b}\n"))
+    )
+    assert result.returncode == 0
+    assert "neither weir's nor Sigma" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("path", "field", "data"),
     [
