@@ -258,7 +258,15 @@ RuleSetDefinition load_rule_set(RuleSource& source, Diagnostics& diagnostics) {
   }
   const bool is_empty = own.empty() && set.sigma_documents.empty();
   if (!set.sigma_documents.empty()) drop_foreign_documents(own, diagnostics);
-  for (const YamlNode& document : own) loader.load_document(document);
+  for (const YamlNode& document : own) {
+    if (is_sigma_mapping(document)) {
+      diagnostics.error(document.position,
+                        "this is a Sigma mapping, not a rule file; to use or check it, give Sigma rules and "
+                        "add --sigma-mapping with its path");
+    } else {
+      loader.load_document(document);
+    }
+  }
   for (const YamlNode& document : set.sigma_documents) loader.load_sigma_settings(document);
   if (is_empty && diagnostics.error_count() == 0) {
     diagnostics.file_error(set.files.empty() ? "" : set.files.front().root().position.source->name(),

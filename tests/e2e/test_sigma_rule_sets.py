@@ -128,6 +128,13 @@ def test_any_mapping_among_the_rules_is_passed_over(weir, setting):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+def test_a_mapping_given_as_rules_is_told_apart(weir):
+    result = weir("check", write(weir, "m.yaml", MAPPING))
+    assert (result.returncode, result.stderr.count("error:")) == (2, 1)
+    assert "this is a Sigma mapping" in result.stderr
+    assert "--sigma-mapping" in result.stderr
+
+
 def test_settings_mixed_with_a_mapping_are_left_out_with_a_warning(weir):
     result = weir(
         "check", write(weir, "r.yml", documents(WHOAMI, "sigma: {mapping: flat}\nfields: {a: b}\n"))
