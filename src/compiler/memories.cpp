@@ -189,9 +189,6 @@ void Memories::keep_entities_whole() {
 void Memories::finish() {
   close_layouts();
   order_ports();
-  assign_slots();
-  compile_columns();
-  build_inlets();
 }
 
 void Memories::close_layouts() {

@@ -52,7 +52,7 @@ class Memories {
 
   /// See NetworkOptions::keeps_entities_whole.
   void keep_entities_whole();
-  /// Fixes the layouts, gives out slots, compiles the columns and puts the ports in order.
+  /// Fixes the layouts and puts the ports in order.
   void finish();
 
  private:
@@ -60,12 +60,6 @@ class Memories {
   Placement table_placement(RuleId rule, TypeId type, const Placement& wanted) const;
   void close_layouts();
   void order_ports();
-  void assign_slots();
-  void add_slots(const Expr& expr);
-  void add_port_slots(const Port& port);
-  std::uint32_t slot(const Field& field);
-  void compile_columns();
-  void build_inlets();
 
   Network& network_;
   absl::flat_hash_map<std::string, std::uint32_t> known_;  ///< By signature.

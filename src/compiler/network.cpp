@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/nodes.h"
+#include "compiler/slots.h"
 #include "compiler/terminals.h"
 #include "compiler/units.h"
 
@@ -82,6 +83,7 @@ class NetworkBuilder {
     registers_.finish();
     if (options_.keeps_entities_whole) memories_.keep_entities_whole();
     memories_.finish();
+    finish_inlets(network_);
     finish_terminals(network_);
   }
 
