@@ -21,14 +21,18 @@ Duration unit_by_size(std::uint64_t size) {
   return size < 100'000'000'000'000'000 ? kMicrosecond : 1;
 }
 
+Time read_unix_integer(const Value& count) {
+  const Duration unit = unit_by_size(count.integer() < 0 ? -count.large() : count.large());
+  return narrow_nanoseconds(WideInteger{count.integer()} * unit);
+}
+
 Time read_unix_time(const Value& value) {
   const Value number = to_number(value);
   if (number.kind() == Value::Kind::real) {
     return to_nanoseconds(value,
                           unit_by_size(static_cast<std::uint64_t>(std::min(std::abs(number.real()), 1e18))));
   }
-  if (number.kind() != Value::Kind::integer) return kNoTime;
-  return to_nanoseconds(number, unit_by_size(number.integer() < 0 ? -number.large() : number.large()));
+  return number.kind() == Value::Kind::integer ? read_unix_integer(number) : kNoTime;
 }
 
 unsigned digit_at(std::string_view text, std::size_t at) {
@@ -179,12 +183,7 @@ TimeFormat::TimeFormat(std::string_view format, std::string_view zone) {
 }
 
 Time TimeFormat::read(const Value& value) const {
-  if (value.kind() == Value::Kind::integer && !details_) {
-    Time time = 0;
-    if (value.integer() >= 0 &&
-        !__builtin_mul_overflow(value.integer(), unit_by_size(value.large()), &time) && time != kNever)
-      return time;
-  }
+  if (value.kind() == Value::Kind::integer && !details_) return read_unix_integer(value);  // The common case.
   if (value.kind() == Value::Kind::time) return value.integer();
   return details_ ? details_->read(value) : read_any_usual_form(value, nullptr);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/byte_mask.h"
 #include "core/wide_vectors.h"
 
 namespace weir {
@@ -12,21 +13,9 @@ namespace {
 constexpr std::uint64_t kEachByte = 0x0101010101010101;
 constexpr std::uint64_t kHighBits = 0x80 * kEachByte;
 
-/// Up to eight bytes, and zeros after them.
-std::uint64_t word_at(std::string_view text, std::size_t at) {
-  std::uint64_t word = 0;
-  const std::size_t left = text.size() - at;
-  if (left >= 8) {
-    std::memcpy(&word, text.data() + at, 8);
-  } else {
-    for (std::size_t i = text.size(); i > at; --i) word = word << 8 | static_cast<unsigned char>(text[i - 1]);
-  }
-  return word;
-}
-
 bool is_ascii(std::string_view text) {
   std::uint64_t bits = 0;
-  for (std::size_t at = 0; at < text.size(); at += 8) bits |= word_at(text, at);
+  for (std::size_t at = 0; at < text.size(); at += 8) bits |= bytes_at(text, at);
   return (bits & kHighBits) == 0;
 }
 
@@ -64,7 +53,7 @@ std::string_view fold_ascii_letters(std::string_view text, char* out) {
     fold(bytes, at);
   };
   if (text.size() < sizeof(Bytes)) {
-    fold(std::bit_cast<Bytes>(Words{word_at(text, 0), text.size() > 8 ? word_at(text, 8) : 0}), 0);
+    fold(std::bit_cast<Bytes>(Words{bytes_at(text, 0), text.size() > 8 ? bytes_at(text, 8) : 0}), 0);
   } else {
     const std::size_t last = text.size() - sizeof(Bytes);
     for (std::size_t at = 0; at < last; at += sizeof(Bytes)) fold_from(at);
@@ -76,7 +65,7 @@ std::string_view fold_ascii_letters(std::string_view text, char* out) {
 /// Folds the characters beyond ASCII in a copy of the text. Fails if one changes its size.
 bool fold_beyond_ascii(std::string_view text, char* out) {
   for (std::size_t at = 0; at < text.size();) {
-    const std::uint64_t others = word_at(text, at) & kHighBits;
+    const std::uint64_t others = bytes_at(text, at) & kHighBits;
     at += std::countr_zero(others) / 8;
     if (others == 0) continue;
     const Character character = first_character(text.substr(at));
@@ -95,7 +84,7 @@ bool fold_beyond_ascii(std::string_view text, char* out) {
 std::string_view change_ascii_case(std::string_view text, std::uint64_t first_letter, Arena& arena) {
   auto* const words = arena.allocate<std::uint64_t>((text.size() + 7) / 8);
   for (std::size_t at = 0; at < text.size(); at += 8)
-    words[at / 8] = flip_letters(word_at(text, at), first_letter);
+    words[at / 8] = flip_letters(bytes_at(text, at), first_letter);
   return {reinterpret_cast<const char*>(words), text.size()};
 }
 

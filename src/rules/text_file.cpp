@@ -1,5 +1,6 @@
 #include "rules/text_file.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -13,19 +14,6 @@
 
 namespace weir {
 namespace {
-
-void normalize_line_ends(std::string& text) {
-  std::size_t kept = text.find('\r');
-  if (kept == std::string::npos) return;
-  for (std::size_t i = kept; i < text.size(); ++i) {
-    if (text[i] != '\r') {
-      text[kept++] = text[i];
-    } else if (text[i + 1] != '\n') {
-      text[kept++] = '\n';
-    }
-  }
-  text.resize(kept);
-}
 
 /// The offset of the first control character or byte that is not UTF-8, or else the size.
 std::size_t end_of_text(std::string_view text) {
@@ -69,7 +57,7 @@ std::optional<std::string> normalize_text(std::string bytes, const std::string& 
   }
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
-  normalize_line_ends(bytes);
+  absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &bytes);
   const std::size_t end = end_of_text(bytes);
   if (end == bytes.size()) return bytes;
 

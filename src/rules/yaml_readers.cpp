@@ -31,8 +31,7 @@ std::optional<Value> integer_value(std::string_view text) {
 }
 
 Value real_value(const YamlNode& node, Diagnostics& diagnostics) {
-  if (double real = 0; parse_fully(node.text.substr(node.text.starts_with('+') ? 1 : 0), real))
-    return Value::of_real(real);
+  if (const Value number = parse_number(node.text); !number.is_null()) return number;
   diagnostics.error(node.position,
                     "YAML reads this as a number, and it is out of range; if it is text, put it in quotes");
   return {};
@@ -86,9 +85,7 @@ std::optional<std::int64_t> read_integer(const YamlNode& node, std::string_view 
 std::optional<Duration> read_duration(const YamlNode& node, std::string_view what, Diagnostics& diagnostics) {
   if (node.is_invalid()) return std::nullopt;
   if (node.text == "0") return 0;
-  if (const std::optional<Duration> duration = parse_duration(node.text); duration && *duration >= 0) {
-    return duration;
-  }
+  if (const std::optional<Duration> duration = parse_duration(node.text)) return duration;
   diagnostics.error(
       node.position,
       fmt::format(
