@@ -62,7 +62,7 @@ Duration take_fraction(std::string_view& text) {
 
 bool starts_with_date(std::string_view text) { return text.size() >= 10 && text[4] == '-' && text[7] == '-'; }
 
-/// `zone` is null for UTC.
+/// `zone` is null for UTC. Not absl::ParseTime, as this runs for each event.
 Time read_date_and_time(std::string_view text, const absl::TimeZone* zone) {
   const unsigned century = two_digits_at(text, 0);
   const unsigned year = two_digits_at(text, 2);

@@ -80,6 +80,7 @@ std::uint64_t write_sign(Duration duration, std::string& out) {
 
 }  // namespace
 
+// Not absl::FormatTime, as this runs for each record.
 void write_time(Time time, std::string& out) {
   using std::chrono::days;
   constexpr Duration kDay = kDurationUnits[0].length;

@@ -15,6 +15,7 @@ namespace {
 constexpr IpRange kIpv4{IpAddress{0xffff} << 32, IpAddress{0xffff} << 32 | 0xffffffff};
 
 /// Four numbers with no leading zeros, which some programs read as octal.
+/// Not inet_pton, as this runs for each event and that needs a terminated copy.
 std::optional<IpAddress> parse_ipv4(std::string_view text) {
   std::uint32_t address = 0;
   std::size_t at = 0;
