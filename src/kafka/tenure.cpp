@@ -77,6 +77,7 @@ void Tenure::commit(bool is_last) {
   }
   if (!commits.empty()) {
     parts_.committer.commit(commits, parts_.assignment);
+    for (const auto& [unit, part] : commits) unit->note_committed();
     commit_cost_ = steady_time() - start;
     push_outboxes();
   }

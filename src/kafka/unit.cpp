@@ -38,6 +38,7 @@ KafkaUnit::KafkaUnit(std::int32_t number, const KafkaSetup& setup, const EngineO
   } else {
     restore(stored.parts, rules.rules, options);
   }
+  output_->settle_alerts();
   counted_ = engine_->statistics();
   committed_offset_sum_ = offset_sum();
   input_.connect(*engine_, wall_time());

@@ -47,6 +47,8 @@ class KafkaUnit {
   /// Reports the rejects, and gives what has happened since the last commit. If that is only the passing of
   /// time, it gives nothing, unless this is the last. The unit is of no more use if the commit fails.
   std::optional<Commit> prepare_commit(LocalOutputs& outputs, bool is_last);
+  /// For when that commit has succeeded, before the engine is given more.
+  void note_committed() { output_->settle_alerts(); }
 
   /// Adds what it has counted since the last call, and its gauges, to totals with the rules in force.
   void count(Statistics& totals);

@@ -60,9 +60,13 @@ void UnitOutput::restore_alerts(Unpacker& in) {
   }
 }
 
+void UnitOutput::settle_alerts() {
+  for (FiringAlerts& firing : firing_) firing.settle();
+}
+
 std::vector<SinkBatch> UnitOutput::hand_over_alerts(MatchNews news) const {
   std::vector<SinkBatch> batches(sinks_.size(), {.read_at = wall_time()});
-  for (std::size_t i = 0; i < sinks_.size(); ++i) firing_[i].repeat_all(batches[i], news);
+  for (std::size_t i = 0; i < sinks_.size(); ++i) firing_[i].repeat_settled(batches[i], news);
   return batches;
 }
 

@@ -36,7 +36,9 @@ class UnitOutput final : public Output {
 
   void save_alerts(Packer& out) const;
   void restore_alerts(Unpacker& in);
-  /// The lines that have this instance's alertmanager sinks keep up the unit's alerts, or stop doing so.
+  /// Notes that all so far is committed.
+  void settle_alerts();
+  /// The lines that have this instance's alertmanager sinks keep up the committed alerts, or stop doing so.
   std::vector<SinkBatch> hand_over_alerts(MatchNews news) const;
 
  private:

@@ -6,6 +6,7 @@ namespace weir {
 
 void FiringAlerts::remember(const std::string& rule, std::uint64_t match, std::string_view record) {
   std::shared_ptr<const std::string>& last = rules_[rule][match];
+  if (unsettled_) (*unsettled_)[rule].try_emplace(match, last);
   if (last) bytes_ -= last->size();
   last = std::make_shared<const std::string>(record);
   bytes_ += record.size();
@@ -27,6 +28,7 @@ bool FiringAlerts::fire(const std::string& rule, std::uint64_t match, std::strin
 void FiringAlerts::cease(const std::string& rule, std::uint64_t match, SinkBatch& batch) {
   const auto last = rules_[rule].extract(match);
   if (!last) return;
+  if (unsettled_) (*unsettled_)[rule].try_emplace(match, last.mapped());
   bytes_ -= last.mapped()->size();
   write_match_line(*last.mapped(), match, MatchNews::ceased, batch.lines);
   ++batch.records;
@@ -37,11 +39,28 @@ void FiringAlerts::cease_all(const std::string& rule, SinkBatch& batch) {
   rules_.erase(rule);
 }
 
-void FiringAlerts::repeat_all(SinkBatch& batch, MatchNews news) const {
-  for (const auto& [rule, matches] : rules_) {
+void FiringAlerts::repeat(const MatchesByRule& rules, MatchNews news, SinkBatch& batch) {
+  for (const auto& [rule, matches] : rules) {
     for (const auto& [match, record] : matches) write_match_line(*record, match, news, batch.lines);
     batch.records += matches.size();
   }
+}
+
+void FiringAlerts::repeat_all(SinkBatch& batch) const { repeat(rules_, MatchNews::firing, batch); }
+
+void FiringAlerts::repeat_settled(SinkBatch& batch, MatchNews news) const {
+  MatchesByRule settled = rules_;
+  for (const auto& [rule, changed] : unsettled_.value()) {
+    Matches& matches = settled[rule];
+    for (const auto& [match, record] : changed) {
+      if (record) {
+        matches[match] = record;
+      } else {
+        matches.erase(match);
+      }
+    }
+  }
+  repeat(settled, news, batch);
 }
 
 std::string FiringAlerts::save() const {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "sinks/alert_lines.h"
@@ -20,7 +21,12 @@ class FiringAlerts {
                           SinkBatch& batch);
   void cease(const std::string& rule, std::uint64_t match, SinkBatch& batch);
   void cease_all(const std::string& rule, SinkBatch& batch);
-  void repeat_all(SinkBatch& batch, MatchNews news = MatchNews::firing) const;
+  void repeat_all(SinkBatch& batch) const;
+
+  /// Notes that the sink is given all so far. From the first call on, later changes are kept apart.
+  void settle() { unsettled_.emplace(); }
+  /// Repeats those that were firing at the last `settle`.
+  void repeat_settled(SinkBatch& batch, MatchNews news) const;
 
   /// The body of an EntryKind::firing.
   std::string save() const;
@@ -29,10 +35,14 @@ class FiringAlerts {
 
  private:
   using Matches = absl::flat_hash_map<std::uint64_t, std::shared_ptr<const std::string>>;
+  using MatchesByRule = std::map<std::string, Matches>;
 
+  static void repeat(const MatchesByRule& rules, MatchNews news, SinkBatch& batch);
   void remember(const std::string& rule, std::uint64_t match, std::string_view record);
 
-  std::map<std::string, Matches> rules_;
+  MatchesByRule rules_;
+  /// The matches that have changed since `settle`, each with its record then, or null if it had none.
+  std::optional<MatchesByRule> unsettled_;
   std::size_t bytes_ = 0;
 };
 

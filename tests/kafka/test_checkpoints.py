@@ -31,6 +31,10 @@ rules:
       - {aggregate: thing, where: user == t.user, last: 1h, compute: {seen: count()}, as: w}
     then: [{emit: {n: w.seen}}]
 """
+DOWN = """
+types: {host: {where: n != null, key: [n]}}
+rules: [{name: down, when: [{match: host, where: down, as: h}], then: [{emit: {n: h.n}}]}]
+"""
 QUICK = {"timeout": "2s"}
 
 
@@ -183,12 +187,10 @@ def test_a_dead_sink_has_its_records_in_the_spool_and_not_in_the_checkpoint(kafk
 
 
 def test_the_next_owner_keeps_an_alert_up_and_resolves_it(kafka, tmp_path):
-    rules = "types: {host: {where: n != null, key: [n]}}\n"
-    rules += "rules: [{name: down, when: [{match: host, where: down, as: h}], then: [{emit: {n: h.n}}]}]"
     topic = kafka.topic("in")
     with contextlib.closing(make_receiver("alertmanager", tmp_path)) as receiver:
         receiver.start()
-        parts = rules, {"in": {"topic": topic, "key": "n"}}, {"it": receiver.sink}
+        parts = DOWN, {"in": {"topic": topic, "key": "n"}}, {"it": receiver.sink}
         first = kafka.start(*parts)
         kafka.send(topic, [{"n": 1, "down": True}])
         first.wait_for_metric("weir_records_total", 1)
@@ -201,6 +203,41 @@ def test_the_next_owner_keeps_an_alert_up_and_resolves_it(kafka, tmp_path):
         repeated, resolved = receiver.items
         assert repeated["labels"] == resolved["labels"]
         assert seconds_left(resolved) <= 0 < seconds_left(repeated)
+
+
+def test_a_dropped_instance_lets_go_of_the_alerts_that_it_had_committed(kafka, tmp_path):
+    topic = kafka.topic("in")
+    sources = {"in": {"topic": topic, "key": "n", "reorder": 0}}
+    with (
+        contextlib.closing(make_receiver("alertmanager", tmp_path)) as receiver,
+        contextlib.closing(make_receiver("alertmanager", tmp_path)) as other,
+    ):
+        receiver.start()
+        other.start()
+        first = kafka.start(DOWN, sources, {"it": other.sink}, QUICK)
+        kafka.send(topic, [{"n": 1, "down": True}])
+        first.wait_for(lambda: other.items)
+        first.stop()
+
+        # It never commits that 1 has ceased, or that 2 has fired.
+        sinks = {"it": {**receiver.sink, "resend": "100ms"}}
+        zombie = kafka.start(DOWN, sources, sinks, {**QUICK, "commit": "1h"})
+        kafka.send(topic, [{"n": 1, "down": False}, {"n": 2, "down": True}])
+        zombie.wait_for_metric("weir_firings_total", 1)
+        zombie.wait_for(lambda: receiver.items)
+        zombie.freeze()
+
+        heir = kafka.start(DOWN, sources, {"it": other.sink}, QUICK)
+        kafka.send(topic, [{"n": 2, "down": False}, {"n": 3, "down": True}])
+        heir.wait_for(lambda: 3 in other.numbers())
+        heir.wait_for(lambda: heir.metric("weir_kafka_outbox_bytes") == 0)
+        heir.stop()
+
+        zombie.process.send_signal(signal.SIGCONT)
+        zombie.wait_for(lambda: receiver.numbers().count(3) >= 4)
+        posted = receiver.numbers()
+        assert set(posted[posted.index(3) :]) == {3}
+        assert 2 not in posted
 
 
 @pytest.mark.parametrize("damage", ["piece", "tombstone", "topic"])
