@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "sources/file_bytes.h"
 #include "sources/file_lines.h"
+#include "weir/errors.h"
 
 namespace weir {
 namespace {
@@ -18,6 +19,8 @@ namespace {
 auto naming(const std::string& name, const auto& action) {
   try {
     return action();
+  } catch (const OutOfMemory&) {
+    throw;  // A reader that waits for a pipe looks after the engine meanwhile.
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(name + ": " + error.what());
   }

@@ -214,6 +214,18 @@ def test_replay_stops_at_the_memory_limit(weir, file):
     assert (result.returncode, "raise --memory" in result.stderr) == (1, True), result.stderr
 
 
+def test_replay_names_the_memory_limit_while_it_waits_for_a_pipe(weir):
+    (weir.folder / "rules.yaml").write_text("time: ts" + HOARDING)
+    command = [weir.path, "replay", "rules.yaml", "-", "--memory", "1MiB"]
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen(command, cwd=weir.folder, **pipes) as process:
+        with suppress(BrokenPipeError):
+            process.stdin.write(NEW_KEYS)
+        assert process.wait(60) == 1
+        error = process.stderr.read().decode()
+    assert "raise --memory" in error and "stdin" not in error, error
+
+
 def test_a_million_objects_that_match_no_rule_leave_nothing_behind(start, capped, is_sanitized):
     if is_sanitized:
         pytest.skip("a sanitizer keeps freed memory")
