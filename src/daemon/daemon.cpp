@@ -40,7 +40,7 @@ class Daemon final : public Supervisor {
     supervise(&outputs_);
     Config with_tables = config;
     read_tables(with_tables);
-    const Tables::Digests tables = tables_.changes(with_tables, rules);
+    const TableDigests tables = tables_.changes(with_tables, rules);
     if (store_) open_state(config);
     load_at_start(with_tables, rules, tables);
     inputs_.emplace(config.sources, engine_, store_.get());
@@ -63,7 +63,7 @@ class Daemon final : public Supervisor {
     if (store_->is_new()) saver_->save();
   }
 
-  void load_at_start(const Config& config, const Rules& rules, const Tables::Digests& tables) {
+  void load_at_start(const Config& config, const Rules& rules, const TableDigests& tables) {
     if (!store_ || store_->is_new()) return tables_.load(config, tables);
     // What fell due while weir was stopped must not pass while state rules are paused.
     if (!tables.empty()) engine_.tick(wall_time());
@@ -113,12 +113,12 @@ class Daemon final : public Supervisor {
     reloader_->then([this] { inputs_->stop(); });
   }
 
-  Reloader::Change change_rules(const Config& config, const Rules& rules) {
-    const Tables::Digests tables = tables_.changes(config, rules);
+  ReloadChange change_rules(const Config& config, const Rules& rules) {
+    const TableDigests tables = tables_.changes(config, rules);
     if (!tables.empty()) try_tables(config, rules);
     std::future<Reload> reloaded;
     if (rules.source() != rules_.source()) reloaded = outputs_.next_reload();
-    Reloader::Change change{.tables = tables.size()};
+    ReloadChange change{.tables = tables.size()};
     const auto reload = [&] {
       engine_.reload(rules);
       rules_ = rules;

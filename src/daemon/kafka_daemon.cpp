@@ -35,7 +35,7 @@ Config with_tables_read(Config config) {
 /// The configuration must have been through `read_tables`.
 UnitRules unit_rules_of(const Config& config, const Rules& rules) {
   return {rules,
-          [config, rules](Engine& engine, const Tables::Digests& loaded, const std::function<void()>& first) {
+          [config, rules](Engine& engine, const TableDigests& loaded, const std::function<void()>& first) {
             Tables tables(engine, loaded);
             tables.load(config, tables.changes(config, rules), first);
             return tables.loaded();
@@ -83,8 +83,8 @@ class KafkaDaemon final : public Supervisor, private LocalOutputs {
     });
   }
 
-  Reloader::Change change_rules(const Config& config, const Rules& rules) {
-    Reloader::Change change{instance_.reload(unit_rules_of(config, rules)).get()};
+  ReloadChange change_rules(const Config& config, const Rules& rules) {
+    ReloadChange change = instance_.reload(unit_rules_of(config, rules)).get();
     if (change.reload) reloaded(*change.reload);
     return change;
   }

@@ -72,7 +72,7 @@ std::string Reloader::reload() {
     report += to_string(warning);
   }
 
-  const Change change = apply_(config, rules);
+  const ReloadChange change = apply_(config, rules);
   if (change.tables > 0) report += fmt::format("tables loaded: {}\n", change.tables);
   if (change.reload) {
     report += describe(*change.reload) + "\n";

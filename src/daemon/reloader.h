@@ -4,19 +4,15 @@
 
 #include "daemon/config.h"
 #include "daemon/monitor.h"
+#include "io/reloading.h"
 
 namespace weir {
 
 /// Reads the rules and tables again on a thread of its own, and has them take over. Thread-safe.
 class Reloader {
  public:
-  struct Change {
-    std::optional<Reload> reload;  ///< None if the rules are the same.
-    std::size_t tables = 0;        ///< How many were loaded.
-    Duration pause = 0;            ///< For how long input waited for those.
-  };
   /// Returns once the rules, and the tables that have been read into the configuration, are in force.
-  using Apply = std::function<Change(const Config&, const Rules&)>;
+  using Apply = std::function<ReloadChange(const Config&, const Rules&)>;
 
   Reloader(const Config& config, Apply apply);
 

@@ -75,8 +75,8 @@ Tables::Tables(Engine& engine, StateStore* store)
   });
 }
 
-Tables::Digests Tables::changes(const Config& config, const Rules& rules) const {
-  Digests digests;
+TableDigests Tables::changes(const Config& config, const Rules& rules) const {
+  TableDigests digests;
   for (const auto& [type, digest] : loaded_) digests[type] = 0;
   for (const SourceConfig& source : config.sources) {
     if (!source.table) continue;
@@ -89,7 +89,7 @@ Tables::Digests Tables::changes(const Config& config, const Rules& rules) const 
   return digests;
 }
 
-void Tables::load(const Config& config, const Digests& changes, const std::function<void()>& first) {
+void Tables::load(const Config& config, const TableDigests& changes, const std::function<void()>& first) {
   // Even with no changes, since a crash may have left the engine paused.
   const absl::Cleanup carry_on = [this] { engine_.pause_state_rules(false); };
   if (!changes.empty()) engine_.pause_state_rules(true);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "daemon/config.h"
+#include "io/reloading.h"
 #include "store/state_store.h"
 
 namespace weir {
@@ -19,21 +19,18 @@ void try_tables(const Config& config, const Rules& rules);
 /// `load` and `add_entries` are for the thread that sends to the engine.
 class Tables {
  public:
-  /// By entity type, a hash of all that decides its rows; 0 for none.
-  using Digests = std::map<std::string, std::uint64_t>;
-
   /// `store` may be null.
   Tables(Engine& engine, StateStore* store);
   /// For an engine whose state is kept elsewhere, along with what `loaded` gave.
-  Tables(Engine& engine, Digests loaded) : engine_(engine), log_(nullptr), loaded_(std::move(loaded)) {}
+  Tables(Engine& engine, TableDigests loaded) : engine_(engine), log_(nullptr), loaded_(std::move(loaded)) {}
 
-  const Digests& loaded() const { return loaded_; }
+  const TableDigests& loaded() const { return loaded_; }
 
   /// Of a configuration that has been through `read_tables`, those that differ from what the engine has.
-  Digests changes(const Config& config, const Rules& rules) const;
+  TableDigests changes(const Config& config, const Rules& rules) const;
   /// Returns once the engine has every row. State rules see it all, and what `first` does, as one change.
   /// Throws std::runtime_error if the rows do not fit.
-  void load(const Config& config, const Digests& changes, const std::function<void()>& first = {});
+  void load(const Config& config, const TableDigests& changes, const std::function<void()>& first = {});
   void add_entries(LateEntries& entries) const;
 
  private:
@@ -44,7 +41,7 @@ class Tables {
 
   Engine& engine_;
   CommitLog* log_;
-  Digests loaded_;
+  TableDigests loaded_;
   bool is_trial_ = false;
 };
 

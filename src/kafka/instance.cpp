@@ -50,7 +50,7 @@ class KafkaInstance::Member {
 
   void stop() { is_stopping_ = true; }
 
-  std::future<std::optional<Reload>> reload(UnitRules rules) {
+  std::future<ReloadChange> reload(UnitRules rules) {
     const std::scoped_lock lock(mutex_);
     return reloads_.emplace_back(std::move(rules), ReloadPromise()).second.get_future();
   }
@@ -78,7 +78,7 @@ class KafkaInstance::Member {
   }
 
  private:
-  using ReloadPromise = std::promise<std::optional<Reload>>;
+  using ReloadPromise = std::promise<ReloadChange>;
 
   /// There is one remedy for all that can go wrong: go back to the checkpoints.
   void attempt(const std::function<void()>& action) {
@@ -200,10 +200,16 @@ class KafkaInstance::Member {
     for (auto& [rules, promise] : reloads) promise.set_value(change_rules(std::move(rules)));
   }
 
-  std::optional<Reload> change_rules(UnitRules rules) {
+  /// All its units have the same ones.
+  TableDigests loaded_tables() const {
+    return tenure_ && !tenure_->units().empty() ? tenure_->units().front()->tables() : TableDigests();
+  }
+
+  ReloadChange change_rules(UnitRules rules) {
     const Time start = steady_time();
-    std::optional<Reload> reload;
-    if (rules.rules.source() != rules_.rules.source()) reload = Reload{rules.rules};
+    const TableDigests old_tables = loaded_tables();
+    ReloadChange change;
+    if (rules.rules.source() != rules_.rules.source()) change.reload = Reload{rules.rules};
     const auto is_stale = [&](const KafkaTopic& topic) {
       return must_read_again(topic.options, rules_.rules, rules.rules);
     };
@@ -213,14 +219,16 @@ class KafkaInstance::Member {
       for (const auto& unit : tenure_->units()) unit->flush();
       report();
       for (const auto& unit : tenure_->units()) {
-        if (std::optional<Reload> own = unit->reload(rules_)) reload = std::move(own);
+        if (std::optional<Reload> own = unit->reload(rules_)) change.reload = std::move(own);
       }
     }
+    for (const auto& table : loaded_tables())
+      change.tables += std::ranges::contains(old_tables, table) ? 0 : 1;
     list_rules(totals_, rules_.rules);
     if (tenure_) attempt([this] { tenure_->commit(); });
     report();
-    if (reload) reload->pause = steady_time() - start;
-    return reload;
+    if (change.reload || change.tables > 0) change.pause = steady_time() - start;
+    return change;
   }
 
   void report() {
@@ -273,9 +281,7 @@ void KafkaInstance::run() { member_->run(); }
 
 void KafkaInstance::stop() { member_->stop(); }
 
-std::future<std::optional<Reload>> KafkaInstance::reload(UnitRules rules) {
-  return member_->reload(std::move(rules));
-}
+std::future<ReloadChange> KafkaInstance::reload(UnitRules rules) { return member_->reload(std::move(rules)); }
 
 bool KafkaInstance::is_ready() const { return steady_time() < member_->last_report().ready_until; }
 

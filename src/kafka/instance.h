@@ -2,7 +2,6 @@
 
 #include <future>
 #include <memory>
-#include <optional>
 
 #include "io/samples.h"
 #include "kafka/setup.h"
@@ -22,8 +21,8 @@ class KafkaInstance {
   void run();
   void stop();
 
-  /// Gives what changed, if the rules did, once all its units have the new ones.
-  std::future<std::optional<Reload>> reload(UnitRules rules);
+  /// Gives what changed, once all its units have the new rules and tables.
+  std::future<ReloadChange> reload(UnitRules rules);
 
   /// Whether it has restored its units, and hears from the brokers.
   bool is_ready() const;

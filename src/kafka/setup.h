@@ -2,12 +2,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "io/kafka_settings.h"
+#include "io/reloading.h"
 #include "sinks/kafka_sink.h"
 #include "sinks/sink_batch.h"
 #include "sources/kafka_source.h"
@@ -36,8 +36,6 @@ struct KafkaSetup {
 
 /// What a reload replaces.
 struct UnitRules {
-  using TableDigests = std::map<std::string, std::uint64_t>;
-
   Rules rules;
   /// Loads the tables that differ from what the engine has, and says what it has then. State rules see
   /// that, and what `first` does, as one change. For any thread.

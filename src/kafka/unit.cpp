@@ -108,8 +108,7 @@ std::optional<Reload> KafkaUnit::reload(const UnitRules& rules) {
     rules_ = rules.rules;
     input_.use(rules.rules);
   };
-  if (UnitRules::TableDigests tables = rules.fill_tables(*engine_, tables_, change_rules);
-      tables != tables_) {
+  if (TableDigests tables = rules.fill_tables(*engine_, tables_, change_rules); tables != tables_) {
     log_.give_up();
     tables_ = std::move(tables);
   }

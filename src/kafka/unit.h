@@ -34,6 +34,7 @@ class KafkaUnit {
   UnitInput& input() { return input_; }
   Outbox& outbox() { return outbox_; }
   const UnitOutput& output() const { return *output_; }
+  const TableDigests& tables() const { return tables_; }
   CheckpointPlace& place() { return place_; }
 
   /// Waits until the engine has done all that it was given. Throws what stopped it.
@@ -66,7 +67,7 @@ class KafkaUnit {
   const KafkaSetup& setup_;
   CheckpointPlace place_;
   std::optional<Rules> rules_;
-  UnitRules::TableDigests tables_;
+  TableDigests tables_;
   std::uint64_t snapshot_bytes_ = 0;  ///< Before compression, as is the next.
   std::uint64_t later_bytes_ = 0;
   std::uint64_t committed_offset_sum_ = 0;

@@ -214,6 +214,21 @@ def test_every_unit_has_a_table_and_a_reload_renews_it(kafka, tmp_path):
         assert [r["data"]["tier"] for r in daemon.wait_for_records(2 * n + 2)[-2:]] == [tier, tier]
 
 
+def test_a_reload_reports_the_tables_that_it_loads(kafka, tmp_path):
+    table = tmp_path / "accounts.csv"
+    table.write_text("account,tier\nann,basic\n")
+    sources = {
+        "a": {"type": "table", "path": str(table), "entity": "account"},
+        "p": {"topic": kafka.topic("payments", 2)},
+    }
+    daemon = kafka.start(ENRICH, sources)
+    table.write_text("account,tier\nann,gold\n")
+    assert "tables loaded: 1\n" in daemon.reload()
+    assert daemon.metric("weir_reload_pause_seconds") > 0
+    assert "tables loaded" not in daemon.reload()
+    assert daemon.metric("weir_reload_pause_seconds") == 0
+
+
 def test_a_new_rule_does_not_meet_the_old_table(kafka, tmp_path):
     topic, table = kafka.topic("users"), tmp_path / "permits.csv"
     table.write_text("name\nann\n")
