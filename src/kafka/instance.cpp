@@ -169,6 +169,7 @@ class KafkaInstance::Member {
     committer_.connect();
     std::optional<KafkaUnits> units = take_over(assignment_->units, *consumer_, setup_, rules_);
     if (!units) return;
+    list_rules(totals_, rules_.rules);
     if (const std::optional<Reload> reload = reload_of(*units)) outputs_.reloaded(*reload);
     tenure_.emplace(std::move(*units), Tenure::Parts{setup_, *assignment_, *consumer_, committer_, outputs_});
     tenure_->hand_over_alerts(MatchNews::firing);
@@ -186,8 +187,14 @@ class KafkaInstance::Member {
 
   void end_tenure() {
     if (!tenure_) return;
-    tenure_->hand_over_alerts(MatchNews::firing_unwatched);
+    for (const auto& unit : tenure_->units()) unit->flush();
     report();
+    drop_units();
+  }
+
+  /// Leaves out what they have counted since the last report, which may be under other rules.
+  void drop_units() {
+    if (tenure_) tenure_->hand_over_alerts(MatchNews::firing_unwatched);
     tenure_.reset();
     report();
   }
@@ -197,7 +204,38 @@ class KafkaInstance::Member {
     if (reloads_.empty()) return;
     auto reloads = std::exchange(reloads_, {});
     lock.unlock();
-    for (auto& [rules, promise] : reloads) promise.set_value(change_rules(std::move(rules)));
+    for (auto& [rules, promise] : reloads) {
+      UnitRules old_rules = rules_;
+      try {
+        promise.set_value(change_rules(std::move(rules)));
+      } catch (const std::runtime_error&) {
+        // Such as a table that does not fit. Units may be half changed, but their checkpoints are not.
+        rules_ = std::move(old_rules);
+        drop_units();
+        promise.set_exception(std::current_exception());
+      }
+    }
+  }
+
+  /// Commits nothing under the new rules. Gives what a unit says has changed.
+  std::optional<Reload> put_in_force(UnitRules rules) {
+    const bool had_units = tenure_.has_value();
+    const auto is_stale = [&](const KafkaTopic& topic) {
+      return must_read_again(topic.options, rules_.rules, rules.rules);
+    };
+    if (std::ranges::any_of(setup_.topics, is_stale)) give_up_units();
+    rules_ = std::move(rules);
+    std::optional<Reload> reload;
+    if (tenure_) {
+      for (const auto& unit : tenure_->units()) unit->flush();
+      report();
+      for (const auto& unit : tenure_->units()) {
+        if (std::optional<Reload> own = unit->reload(rules_)) reload = std::move(own);
+      }
+    } else if (had_units && consumer_->news() == GroupConsumer::News::none) {
+      attempt([this] { begin_tenure(); });  // At once, while the old rules can still be gone back to.
+    }
+    return reload;
   }
 
   /// All its units have the same ones.
@@ -210,18 +248,7 @@ class KafkaInstance::Member {
     const TableDigests old_tables = loaded_tables();
     ReloadChange change;
     if (rules.rules.source() != rules_.rules.source()) change.reload = Reload{rules.rules};
-    const auto is_stale = [&](const KafkaTopic& topic) {
-      return must_read_again(topic.options, rules_.rules, rules.rules);
-    };
-    if (std::ranges::any_of(setup_.topics, is_stale)) give_up_units();
-    rules_ = std::move(rules);
-    if (tenure_) {
-      for (const auto& unit : tenure_->units()) unit->flush();
-      report();
-      for (const auto& unit : tenure_->units()) {
-        if (std::optional<Reload> own = unit->reload(rules_)) change.reload = std::move(own);
-      }
-    }
+    if (std::optional<Reload> own = put_in_force(std::move(rules))) change.reload = std::move(own);
     for (const auto& table : loaded_tables())
       change.tables += std::ranges::contains(old_tables, table) ? 0 : 1;
     list_rules(totals_, rules_.rules);

@@ -21,7 +21,8 @@ class KafkaInstance {
   void run();
   void stop();
 
-  /// Gives what changed, once all its units have the new rules and tables.
+  /// Gives what changed, once all its units have the new rules and tables. If they cannot take them,
+  /// it gives std::runtime_error, and they go back to their checkpoints with the old ones.
   std::future<ReloadChange> reload(UnitRules rules);
 
   /// Whether it has restored its units, and hears from the brokers.

@@ -229,6 +229,34 @@ def test_a_reload_reports_the_tables_that_it_loads(kafka, tmp_path):
     assert daemon.metric("weir_reload_pause_seconds") == 0
 
 
+@pytest.mark.parametrize("key", ["[shop]", "[shop, town]"], ids=["in place", "with a topic to read again"])
+def test_a_table_too_large_for_a_unit_fails_the_reload_and_changes_nothing(kafka, tmp_path, key):
+    payments, table = kafka.topic("payments", 4), tmp_path / "accounts.csv"
+    table.write_text("account,tier\nann,basic\n")
+    sources = {
+        "a": {"type": "table", "path": str(table), "entity": "account"},
+        "s": {"topic": kafka.topic("shops"), "broadcast": True, "entity": "shop"},
+        "p": {"topic": payments, "reorder": 0},
+    }
+    rules = ENRICH.replace("types:\n", "types:\n  shop: {key: [shop]}\n")
+    daemon = kafka.start(rules, sources, limits={"memory": "8MiB"})
+
+    def pay(n):
+        kafka.send(payments, [{"kind": "payment", "n": n, "to": "ann", "ts": time.time()}], partition=0)
+        # Going back to a checkpoint may repeat an earlier record.
+        found = daemon.wait_for(lambda: [r for r in daemon.records() if r["data"]["n"] == n])
+        return {(record["rule"], record["data"]["tier"]) for record in found}
+
+    assert pay(1) == {("known", "basic")}
+    table.write_text("account,tier\nann,gold\n" + "".join(f"a{n},{'x' * 1000}\n" for n in range(5000)))
+    changed = rules.replace("name: known", "name: new").replace("[shop]", key)
+    assert "source 'a': the table does not fit" in daemon.reload(changed, status=500)
+    assert pay(2) == {("known", "basic")}
+    table.write_text("account,tier\nann,gold\n")
+    daemon.reload()
+    assert pay(3) == {("new", "gold")}
+
+
 def test_a_new_rule_does_not_meet_the_old_table(kafka, tmp_path):
     topic, table = kafka.topic("users"), tmp_path / "permits.csv"
     table.write_text("name\nann\n")
