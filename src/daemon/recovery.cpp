@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "io/counters.h"
 #include "io/wall_clock.h"
 
 namespace weir {
@@ -54,21 +55,17 @@ Statistics ReplayedCounts::subtract_from(Statistics totals) {
   for (RuleStatistics& rule : totals.rules) {
     auto replayed = rules_.extract(rule.name);
     if (!replayed) continue;
-    for (const auto count : {&RuleStatistics::firings, &RuleStatistics::errors, &RuleStatistics::suppressed,
-                             &RuleStatistics::late_skips, &RuleStatistics::shed})
-      subtract(rule.*count, replayed.mapped().*count);
+    for (const auto count : kRuleCounters) subtract(rule.*count, replayed.mapped().*count);
     staying.insert(std::move(replayed));
   }
   rules_ = std::move(staying);
   for (const auto& [name, replayed] : replayed_.sources) {
     SourceStatistics& source = totals.sources[name];
-    for (const auto count : {&SourceStatistics::objects, &SourceStatistics::untyped, &SourceStatistics::late})
-      subtract(source.*count, replayed.*count);
+    for (const auto count : kSourceCounters) subtract(source.*count, replayed.*count);
     for (std::size_t reason = 0; reason < kRejectReasons; ++reason)
       subtract(source.rejects[reason], replayed.rejects[reason]);
   }
-  subtract(totals.stale_writes, replayed_.stale_writes);
-  subtract(totals.refused_keys, replayed_.refused_keys);
+  for (const auto count : kEngineCounters) subtract(totals.*count, replayed_.*count);
   return totals;
 }
 

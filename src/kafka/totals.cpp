@@ -3,21 +3,20 @@
 #include <algorithm>
 #include <ranges>
 
+#include "io/counters.h"
+
 namespace weir {
 namespace {
 
 void add_rule_increase(RuleStatistics& total, const RuleStatistics& before, const RuleStatistics& now) {
-  for (const auto count : {&RuleStatistics::firings, &RuleStatistics::errors, &RuleStatistics::suppressed,
-                           &RuleStatistics::late_skips, &RuleStatistics::shed})
-    total.*count += now.*count - before.*count;
+  for (const auto count : kRuleCounters) total.*count += now.*count - before.*count;
   total.open_waits += now.open_waits;
   total.state_bytes += now.state_bytes;
 }
 
 void add_source_increase(SourceStatistics& total, const SourceStatistics& before,
                          const SourceStatistics& now) {
-  for (const auto count : {&SourceStatistics::objects, &SourceStatistics::untyped, &SourceStatistics::late})
-    total.*count += now.*count - before.*count;
+  for (const auto count : kSourceCounters) total.*count += now.*count - before.*count;
   for (std::size_t reason = 0; reason < kRejectReasons; ++reason)
     total.rejects[reason] += now.rejects[reason] - before.rejects[reason];
   total.greatest_lateness = std::max(total.greatest_lateness, now.greatest_lateness);
@@ -49,8 +48,7 @@ void add_increase(Statistics& totals, const Statistics& before, const Statistics
   totals.worker_busy.resize(std::max(totals.worker_busy.size(), now.worker_busy.size()));
   for (std::size_t worker = 0; worker < now.worker_busy.size(); ++worker)
     totals.worker_busy[worker] += now.worker_busy[worker] - before.worker_busy[worker];
-  totals.stale_writes += now.stale_writes - before.stale_writes;
-  totals.refused_keys += now.refused_keys - before.refused_keys;
+  for (const auto count : kEngineCounters) totals.*count += now.*count - before.*count;
   totals.state_bytes += now.state_bytes;
   totals.held_bytes += now.held_bytes;
   if (now.clock != kNoTime && (totals.clock == kNoTime || now.clock < totals.clock)) totals.clock = now.clock;
