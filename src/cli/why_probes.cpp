@@ -37,9 +37,7 @@ ExprPtr compile_filter(const std::string& text, const Type& type) {
     if (use.name == "vars") throw ExprError(use.offset, "vars cannot be read here; write the value itself");
     std::string path = use.path;
     if (use.name != "this") path = path.empty() ? use.name : use.name + '.' + path;
-    const auto declared = type.fields.find(path);
-    return make_reference(
-        {.field = {path, declared == type.fields.end() ? FieldType::any : declared->second}});
+    return make_reference({.field = type.field_at(path)});
   };
   try {
     ExprPtr filter = resolve(parse_expression(text), field);

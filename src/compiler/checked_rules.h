@@ -40,6 +40,12 @@ struct Type {
   std::map<std::string, FieldType> fields;
   /// Set if rules derive it: unique, from 0, and above that of every derived type that it depends on.
   std::optional<int> stratum;
+
+  /// With the type that `fields` declares for this very path, if any.
+  Field field_at(const std::string& path) const {
+    const auto declared = fields.find(path);
+    return {path, declared == fields.end() ? FieldType::any : declared->second};
+  }
 };
 
 enum class AggregateFunction : std::uint8_t {
@@ -142,11 +148,16 @@ struct CheckedRules {
   std::string source;  ///< See Rules::source.
 };
 
+inline std::optional<TypeId> type_named(const CheckedRules& rules, std::string_view name) {
+  const auto type = std::ranges::find(rules.types, name, &Type::name);
+  if (type == rules.types.end()) return std::nullopt;
+  return static_cast<TypeId>(type - rules.types.begin());
+}
+
 /// The entity type of this name, if a table can fill it.
 inline std::optional<TypeId> find_table(const CheckedRules& rules, std::string_view name) {
-  const auto type = std::ranges::find(rules.types, name, &Type::name);
-  if (type == rules.types.end() || !type->is_entity || !type->where) return std::nullopt;
-  return static_cast<TypeId>(type - rules.types.begin());
+  const std::optional<TypeId> type = type_named(rules, name);
+  return type && rules.types[*type].is_entity && rules.types[*type].where ? type : std::nullopt;
 }
 
 }  // namespace weir

@@ -164,8 +164,7 @@ class SplitBuilder {
     const Type& type = rules_.types[action.type];
     std::vector<Placement> keys;
     for (const auto& [name, value] : action.values) {
-      const auto declared = type.fields.find(name);
-      const Field field{name, declared == type.fields.end() ? FieldType::any : declared->second};
+      const Field field = type.field_at(name);
       const bool keeps_value = field.type == FieldType::any ||
                                (value->op == Op::reference && value->reference.field.type == field.type);
       const bool is_key = !type.is_entity || std::ranges::contains(type.key, field);

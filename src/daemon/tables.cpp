@@ -80,7 +80,7 @@ TableDigests Tables::changes(const Config& config, const Rules& rules) const {
   for (const auto& [type, digest] : loaded_) digests[type] = 0;
   for (const SourceConfig& source : config.sources) {
     if (!source.table) continue;
-    const Type& type = *std::ranges::find(rules.checked().types, source.table->entity, &Type::name);
+    const Type& type = rules.checked().types[*type_named(rules.checked(), source.table->entity)];
     digests[type.name] = table_digest(*source.table, type, digests[type.name]);
   }
   for (const auto& [type, digest] : loaded_) {

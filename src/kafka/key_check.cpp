@@ -61,16 +61,10 @@ class KeyChecker {
       report(first, "a broadcast topic needs a kafka source beside it that is not broadcast");
   }
 
-  std::optional<TypeId> type_named(std::string_view name) const {
-    const auto found = std::ranges::find(rules_.types, name, &Type::name);
-    if (found == rules_.types.end()) return std::nullopt;
-    return static_cast<TypeId>(found - rules_.types.begin());
-  }
-
   void place_types() {
     for (const KafkaSourceOptions* source : keyed_) {
       for (const std::string& name : source->types) {
-        if (const std::optional<TypeId> type = type_named(name); type && rules_.types[*type].where) {
+        if (const std::optional<TypeId> type = type_named(rules_, name); type && rules_.types[*type].where) {
           carriers_[*type].push_back(source);
         } else {
           report(*source, fmt::format("'types' has '{}', which is no type with a 'where'", name));
@@ -88,7 +82,7 @@ class KeyChecker {
   }
 
   bool share(std::string_view entity) {
-    const std::optional<TypeId> type = type_named(entity);
+    const std::optional<TypeId> type = type_named(rules_, entity);
     if (!type || !rules_.types[*type].is_entity || rules_.types[*type].stratum) return false;
     input_[*type] = {Whereabouts::Kind::everywhere};
     return true;

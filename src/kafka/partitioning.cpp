@@ -90,9 +90,7 @@ std::set<std::string> Partitioning::keys_written(const Shape& shape, TypeId type
 }
 
 std::string Partitioning::answer_for(TypeId type, const std::string& path) const {
-  const auto& declared = rules_.types[type].fields;
-  const auto found = declared.find(path);
-  const Field field{path, found == declared.end() ? FieldType::any : found->second};
+  const Field field = rules_.types[type].field_at(path);
   return agreement_answer({.kind = Placement::Kind::keyed, .key = field_of(kThis, field)});
 }
 

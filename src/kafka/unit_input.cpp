@@ -21,7 +21,7 @@ std::string keyed_sender_name(const KafkaSourceOptions& options) {
 
 bool deletes_on_tombstone(const KafkaSourceOptions& options, const CheckedRules& rules) {
   if (!options.is_broadcast || options.key.empty()) return false;
-  const Type& type = *std::ranges::find(rules.types, options.entity, &Type::name);
+  const Type& type = rules.types[*type_named(rules, options.entity)];
   bool reads_it = false;
   if (type.remove)
     for_each_reference(*type.remove,
@@ -39,10 +39,11 @@ std::int64_t merge_turn_of(const Feed& feed) {
 
 bool must_read_again(const KafkaSourceOptions& source, const Rules& before, const Rules& now) {
   if (!source.is_broadcast) return false;
-  const std::vector<Type>& old_types = before.checked().types;
-  const auto old_type = std::ranges::find(old_types, source.entity, &Type::name);
-  const Type& type = *std::ranges::find(now.checked().types, source.entity, &Type::name);
-  return old_type == old_types.end() || old_type->key != type.key || old_type->fields != type.fields;
+  const std::optional<TypeId> old_id = type_named(before.checked(), source.entity);
+  if (!old_id) return true;
+  const Type& old_type = before.checked().types[*old_id];
+  const Type& type = now.checked().types[*type_named(now.checked(), source.entity)];
+  return old_type.key != type.key || old_type.fields != type.fields;
 }
 
 UnitInput::UnitInput(const std::vector<KafkaTopic>& topics, std::int32_t unit) {
