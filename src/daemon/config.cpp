@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "compiler/checked_rules.h"
+#include "compiler/rule_error.h"
 #include "daemon/environment.h"
 #include "daemon/resources.h"
 #include "io/kafka_settings.h"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/rule_error.h"
 #include "compiler/units.h"
 #include "kafka/partitioning.h"
 
@@ -170,14 +171,6 @@ class KeyChecker {
 };
 
 }  // namespace
-
-Diagnostic error_in_rule(const Rule& rule, std::string_view problem) {
-  const std::size_t colon = rule.position.rfind(':');
-  return {.file = rule.position.substr(0, colon),
-          .line = std::stoi(rule.position.substr(colon + 1)),
-          .column = 1,
-          .message = fmt::format("rule '{}' {}", rule.name, problem)};
-}
 
 bool reads_kafka(std::span<const SourceConfig> sources) {
   return std::ranges::any_of(sources, [](const SourceConfig& source) { return source.kafka.has_value(); });

@@ -9,11 +9,6 @@
 
 namespace weir {
 
-struct Rule;
-
-/// "rule 'NAME' PROBLEM", at the rule.
-Diagnostic error_in_rule(const Rule& rule, std::string_view problem);
-
 /// Whether a daemon with these sources runs as units of a Kafka group.
 bool reads_kafka(std::span<const SourceConfig> sources);
 
