@@ -50,13 +50,13 @@ ExprPtr compile_filter(const std::string& text, const Type& type) {
 
 /// The tests by which a trigger joins the first `count` conditions.
 ExprPtr joins_within(const ExprPtr& where, std::size_t count) {
-  ExprPtr result;
+  std::vector<ExprPtr> joins;
   for (const ExprPtr& test : conjuncts(where)) {
     int last = kThis;
     for_each_reference(*test, [&](const Reference& reference) { last = std::max(last, reference.binding); });
-    if (last != kThis && static_cast<std::size_t>(last) < count) result = both(result, test);
+    if (last != kThis && static_cast<std::size_t>(last) < count) joins.push_back(test);
   }
-  return result;
+  return conjunction(std::move(joins));
 }
 
 class Prober {
