@@ -103,7 +103,7 @@ class RowPool {
   }
 
   /// Whether the memory that it belongs to is worth fetching ahead. Many of this size overflow the cache.
-  bool is_large() const { return bytes_.get() > (std::size_t{128} << 10); }
+  bool is_large() const { return bytes_.get() > kLargeBytes; }
   void prefetch(const Row& row) const {
     prefetch_bytes(reinterpret_cast<const std::byte*>(&row) - extension_bytes_,
                    std::min(row_bytes_, 4 * kCacheLineBytes));
@@ -119,6 +119,12 @@ class RowPool {
   }
 
  private:
+#ifdef __SANITIZE_ADDRESS__
+  static constexpr std::size_t kLargeBytes = 0;  // So that small tests check what fetching ahead reads.
+#else
+  static constexpr std::size_t kLargeBytes = std::size_t{128} << 10;
+#endif
+
   Value keep(const Value& value) {
     if (!value.borrows()) [[likely]]
       return value;
