@@ -139,7 +139,7 @@ TEST(CopiedText, CountsBesideTheEventsOfASlidingWindow) {
 }
 
 TEST(CopiedText, CountsForADerivedEntityAndItsSupport) {
-  constexpr int kKeys = 20;
+  constexpr int kDerivedKeys = 20;
   Discard output;
   Engine engine(Rules::parse(fmt::format(R"(
 time: ts
@@ -154,14 +154,14 @@ rules:
   const auto sender = engine.open({}, 0);
   const auto bytes_after = [&](bool gone) {
     std::string lines;
-    for (int key = 0; key < kKeys; ++key)
+    for (int key = 0; key < kDerivedKeys; ++key)
       lines += fmt::format(R"({{"ts":1,"k":{},"gone":{}}})", key, gone) + '\n';
     sender->send(lines, 0);
     engine.flush();
     return engine.statistics().state_bytes;
   };
   // A copy for the support, and one of what was last written.
-  EXPECT_GE(bytes_after(false), kTextBytes * kKeys * 2);
+  EXPECT_GE(bytes_after(false), kTextBytes * kDerivedKeys * 2);
   EXPECT_LT(bytes_after(true), kTextBytes);
 }
 

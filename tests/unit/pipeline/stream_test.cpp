@@ -260,7 +260,7 @@ TEST_P(Stream, TheRecordsThatHeldInputKeepsCountAsHeld) {
 TEST_P(Stream, ManyWaitsOnAListExpire) {
   constexpr int kTime = 580'000'000;
   constexpr int kWaits = 3000;
-  now_ = kTime * kSecond;
+  now_ = (kTime + 2) * kSecond;
   start({}, R"(
   - name: unlisted
     when:
