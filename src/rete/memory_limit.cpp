@@ -48,9 +48,12 @@ bool MemoryLimit::must_shed() {
   if (used <= budget->limit) return false;
   if (!budget->sheds)
     throw OutOfMemory(fmt::format("the rules need more than the memory limit of {} bytes", budget->limit));
+  std::uint64_t most = 0;
+  for (const std::uint64_t other : budget->heaviest) most = std::max(most, other);
+  // Entities may hold the memory, and then a small group is not to blame either.
+  least_to_blame_ = std::max(most / 2, budget->limit / 64 / budget->heaviest.size());
   // The shards of one rule hold about the same, and each sheds its part.
-  return mine > 0 &&
-         std::ranges::all_of(budget->heaviest, [&](const auto& other) { return mine >= other / 2; });
+  return mine > 0 && mine >= most / 2;
 }
 
 void MemoryLimit::shed() {

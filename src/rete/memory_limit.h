@@ -41,8 +41,10 @@ class MemoryLimit {
   void shed();
   /// Whether new entities and groups are to be refused.
   bool is_full() const { return is_full_; }
-  /// Whether entities and groups may not grow either. It implies `is_full`.
+  /// Whether entities may not grow either. It implies `is_full`.
   bool is_exceeded() const { return is_exceeded_; }
+  /// Whether the limit is exceeded, and groups of this many bytes are among what holds most.
+  bool blames(const Counter& bytes) const { return is_exceeded_ && bytes.get() >= least_to_blame_; }
 
  private:
   Partition& partition_;
@@ -50,6 +52,7 @@ class MemoryLimit {
   std::optional<std::vector<const Counter*>> counters_;  ///< Found at first use, when all exist.
   const Sheddable* heaviest_ = nullptr;
   std::uint64_t reported_ = 0;
+  std::uint64_t least_to_blame_ = 0;
   bool is_full_ = false;
   bool is_exceeded_ = false;
 };

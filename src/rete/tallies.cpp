@@ -24,7 +24,7 @@ class Tallies::Window {
     if (!node_.probe.residual.holds(p_.context) || p_.is_barred(node_)) return;
     if (Row* const group = groups_.newest(item.columns, item.hash)) {
       Gathering& tally = *group->extension<Tally>();
-      if (p_.memory_limit.is_exceeded() && tally.can_grow()) [[unlikely]]
+      if (p_.memory_limit.blames(p_.node_counters[node_.id].bytes) && tally.can_grow()) [[unlikely]]
         return count_shed();
       rows_.overwrite(*group, item.columns, 0, age);
       tally.add(p_.context);

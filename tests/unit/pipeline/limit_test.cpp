@@ -106,6 +106,28 @@ TEST_F(AtTheMemoryLimit, AGroupThatWouldGrowPastItShedsItsEvents) {
   }
 }
 
+TEST_F(AtTheMemoryLimit, ASmallGroupKeepsItsEventsWhileAWindowOrEntitiesHoldTheMemory) {
+  for (const std::string_view heavy : {"a", "thing"}) {
+    SCOPED_TRACE(heavy);
+    start(R"(
+  - {name: light, when: [{aggregate: small, every: 1h, by: [k], compute: {v: 'distinct(ref)'}, as: g}]}
+  - {name: window, when: [{match: b, as: x}, {match: a, where: ref == x.k, last: 1h, as: y}], then: [{emit: y}]}
+  - {name: table, when: [{match: b, as: x}, {match: thing, where: k == x.k}]}
+)");
+    send("small", 0, 8);
+    // The window's events have one key, so the other worker has nothing to shed.
+    for (int key = 0; key < 40; ++key) {
+      sender_->send(
+          fmt::format(R"({{"kind":"{}","ts":1,"k":{},"ref":0,"pad":"{:100000}"}})", heavy, key, "") + '\n',
+          100 * kMinute);
+      send("small", 1, 8);
+    }
+    const Statistics full = engine_->statistics();
+    EXPECT_GT(full.rules[1].shed + full.refused_keys, 0);
+    EXPECT_EQ(full.rules[0].shed, 0);
+  }
+}
+
 TEST_F(AtTheMemoryLimit, NewKeysAreRefusedAndNoNotPassesForThem) {
   start(R"(
   - {name: by-key, when: [{match: a, as: x}, {not: thing, where: k == x.k}]}
