@@ -10,7 +10,7 @@ namespace {
 constexpr Duration kLongestStep = 20 * kMillisecond;
 /// While input is waiting, commits are put off so that they take a tenth of the time, but not for too long.
 constexpr int kWorkPerCommitCost = 9;
-constexpr Duration kLongestCommitDelay = 30 * kSecond;
+constexpr Duration kLongestCommitDelay = 5 * kSecond;
 constexpr std::uint64_t kCheckpointedBytesPerMillisecond = 250'000;
 constexpr std::size_t kMostUncommittedBytes = std::size_t{16} << 20;
 constexpr std::size_t kMostOutboxBytes = std::size_t{64} << 20;
