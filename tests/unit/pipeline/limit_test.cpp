@@ -111,14 +111,18 @@ TEST_F(AtTheMemoryLimit, ASmallGroupKeepsItsEventsWhileAWindowOrEntitiesHoldTheM
     SCOPED_TRACE(heavy);
     start(R"(
   - {name: light, when: [{aggregate: small, every: 1h, by: [k], compute: {v: 'distinct(ref)'}, as: g}]}
-  - {name: window, when: [{match: b, as: x}, {match: a, where: ref == x.k, last: 1h, as: y}], then: [{emit: y}]}
-  - {name: table, when: [{match: b, as: x}, {match: thing, where: k == x.k}]}
+  - name: window
+    when: [{match: b, as: x}, {match: a, where: ref == x.k, last: 1h, as: y}]
+    then: [{emit: {pad: y.pad}}]
+  - name: table
+    when: [{match: b, as: x}, {match: thing, where: k == x.k, as: y}]
+    then: [{emit: {pad: y.pad}}]
 )");
     send("small", 0, 8);
     // The window's events have one key, so the other worker has nothing to shed.
     for (int key = 0; key < 40; ++key) {
       sender_->send(
-          fmt::format(R"({{"kind":"{}","ts":1,"k":{},"ref":0,"pad":"{:100000}"}})", heavy, key, "") + '\n',
+          fmt::format(R"({{"kind":"{}","ts":1,"k":{},"ref":0,"pad":"{:300000}"}})", heavy, key, "") + '\n',
           100 * kMinute);
       send("small", 1, 8);
     }
