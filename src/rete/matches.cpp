@@ -48,8 +48,7 @@ Matches::~Matches() = default;
 inline Match& Matches::find_or_add(const Node& node, const Value* identity) {
   Identities& identities = *identities_[node.id];
   const KeyHash hash = identities.index.hash_of(identity);
-  if (const Bucket* const known = identities.index.find(identity, hash))
-    return known->newest->extension<Match>();
+  if (Row* const known = identities.index.newest(identity, hash)) return known->extension<Match>();
   Row& row = *identities.rows.make(identity, 0, {});
   identities.index.insert(row, hash);
   Match& match = *new (&row.extension<Match>()) Match;

@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <unordered_map>
 
 #include "io/byte_budget.h"
+#include "io/lines.h"
 #include "io/listener.h"
 #include "io/wall_clock.h"
 
@@ -134,10 +134,8 @@ class TcpSource final : public Source {
 
   /// False if the line that these bytes leave unfinished is long, and there is no room for it.
   static bool charge_unfinished_line(Connection& connection, std::string_view bytes) {
-    const auto* const newline = static_cast<const char*>(memrchr(bytes.data(), '\n', bytes.size()));
-    const std::size_t size = newline == nullptr
-                                 ? connection.line_bytes + bytes.size()
-                                 : bytes.size() - static_cast<std::size_t>(newline + 1 - bytes.data());
+    const std::size_t whole = whole_lines_size(bytes);
+    const std::size_t size = (whole == 0 ? connection.line_bytes : 0) + bytes.size() - whole;
     connection.line_bytes = std::min(size, kMaxLineBytes);
     return connection.line_share.resize(size > kShortLineBytes ? connection.line_bytes : 0);
   }
