@@ -7,11 +7,7 @@
 namespace weir {
 namespace {
 
-using ActionKind = Action::Kind;
-
-static_assert(static_cast<int>(ActionKind::derive) == static_cast<int>(ActionDefinition::Kind::derive));
-
-bool is_derive(const ActionDefinition& action) { return action.kind == ActionDefinition::Kind::derive; }
+bool is_derive(const ActionDefinition& action) { return action.kind == ActionKind::derive; }
 
 class ActionChecker {
  public:
@@ -74,7 +70,7 @@ class ActionChecker {
   }
 
   Action check_action(const ActionDefinition& written) {
-    Action action{.kind = static_cast<ActionKind>(written.kind), .to = written.to};
+    Action action{.kind = written.kind, .to = written.to};
     Place place{.is_value = true};
     if (action.kind == ActionKind::update || action.kind == ActionKind::remove) {
       find_entity_binding(written, action);

@@ -11,8 +11,6 @@ namespace {
 using Kind = Condition::Kind;
 using Binding = Names::Binding;
 
-static_assert(static_cast<int>(Kind::each) == static_cast<int>(ConditionDefinition::Kind::each));
-
 template <class T>
 std::optional<T> value_if_given(const std::optional<Located<T>>& option) {
   return option.transform([](const Located<T>& given) { return given.value; });
@@ -86,7 +84,7 @@ class RuleChecker {
   /// All that needs no expression, and so the trigger.
   void outline_conditions() {
     for (const ConditionDefinition& written : written_.conditions) {
-      Condition condition{.kind = static_cast<Kind>(written.kind),
+      Condition condition{.kind = written.kind,
                           .as = value_if_given(written.as).value_or(""),
                           .type = written.reads_facts() ? context_.find_type(written.type) : 0,
                           .last = value_if_given(written.last),

@@ -10,6 +10,7 @@
 #include "core/field.h"
 #include "core/time_text.h"
 #include "expr/expr.h"
+#include "rules/kinds.h"
 #include "weir/diagnostic.h"
 
 // A rule set that is known to be valid, with every name resolved. Optional expressions are null if absent.
@@ -78,7 +79,7 @@ struct Boundary {
 /// Its own expressions call the fact in hand kThis; later ones refer to it by its index in the rule.
 /// A whole aggregate result is an Op::map of its outputs.
 struct Condition {
-  enum class Kind : std::uint8_t { match, exists, absent, aggregate, test, let, each };
+  using Kind = ConditionKind;
 
   Kind kind = Kind::match;
   std::string as;  ///< May be empty.
@@ -98,11 +99,11 @@ struct Condition {
   std::vector<NamedExpr> values;
   std::string position;  ///< file:line
 
-  bool reads_facts() const { return kind <= Kind::aggregate; }
+  bool reads_facts() const { return weir::reads_facts(kind); }
 };
 
 struct Action {
-  enum class Kind : std::uint8_t { emit, insert, update, remove, derive };
+  using Kind = ActionKind;
 
   Kind kind = Kind::emit;
   std::vector<NamedExpr> values;  ///< The data of an `emit`, or `set`.

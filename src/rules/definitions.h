@@ -10,6 +10,7 @@
 #include "core/field.h"
 #include "core/time_text.h"
 #include "expr/expr.h"
+#include "rules/kinds.h"
 #include "rules/yaml.h"
 
 // A rule set as it was written: well-formed, but with no name resolved. Any source of rules can make these.
@@ -66,7 +67,7 @@ struct BoundaryDefinition {
 
 /// The position of a scope is that of its key.
 struct ConditionDefinition {
-  enum class Kind : std::uint8_t { match, exists, absent, aggregate, test, let, each };
+  using Kind = ConditionKind;
 
   Kind kind = Kind::match;
   SourcePosition position;
@@ -84,11 +85,11 @@ struct ConditionDefinition {
   std::vector<NamedDefinition> compute;
   std::vector<NamedDefinition> values;  ///< Of a `let`.
 
-  bool reads_facts() const { return kind <= Kind::aggregate; }
+  bool reads_facts() const { return weir::reads_facts(kind); }
 };
 
 struct ActionDefinition {
-  enum class Kind : std::uint8_t { emit, insert, update, remove, derive };
+  using Kind = ActionKind;
 
   Kind kind = Kind::emit;
   SourcePosition position;

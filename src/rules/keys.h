@@ -40,7 +40,7 @@ inline constexpr auto kAggregate = list("aggregate", "where", "as", "by", "compu
 inline constexpr auto kTest = list("test");
 inline constexpr auto kLet = list("let");
 inline constexpr auto kEach = list("each", "as");
-/// In the order of ConditionDefinition::Kind.
+/// In the order of ConditionKind.
 inline constexpr std::array<List, 7> kConditions{kMatch, kExists, kNot, kAggregate, kTest, kLet, kEach};
 
 inline constexpr auto kEmit = list("emit", "message", "to");
@@ -48,7 +48,7 @@ inline constexpr auto kInsert = list("insert", "set");
 inline constexpr auto kUpdate = list("update", "set");
 inline constexpr auto kDelete = list("delete");
 inline constexpr auto kDerive = list("derive", "set");
-/// In the order of ActionDefinition::Kind.
+/// In the order of ActionKind.
 inline constexpr std::array<List, 5> kActions{kEmit, kInsert, kUpdate, kDelete, kDerive};
 
 }  // namespace weir::keys
