@@ -1,8 +1,10 @@
 #include "cli/test_cases.h"
 
+#include <ranges>
 #include <set>
 
 #include "core/json.h"
+#include "core/record_parts.h"
 #include "rules/loader.h"
 
 namespace weir {
@@ -25,9 +27,10 @@ void read_input(const YamlNode& node, const std::filesystem::path& folder, TestC
 }
 
 void read_expected(const YamlNode& node, TestCase& test, Diagnostics& diagnostics) {
+  const std::vector<std::string_view> parts(std::from_range,
+                                            kRecordParts | std::views::transform(&RecordPart::name));
   for (const YamlNode& item : list_or_single(node)) {
-    const YamlMap record(item, "an expected record",
-                         {"rule", "time", "id", "message", "labels", "cleared", "data"}, diagnostics);
+    const YamlMap record(item, "an expected record", parts, diagnostics);
     if (item.is_null()) report_expected(item, "an expected record", "a map", diagnostics);
     Arena arena;
     test.expected.emplace_back(read_value(item, arena, diagnostics));

@@ -1,10 +1,13 @@
 #include "sinks/body_template.h"
 
+#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include "core/field.h"
 #include "core/json.h"
+#include "core/record_parts.h"
 
 namespace weir {
 namespace {
@@ -13,6 +16,18 @@ void write_inside_quotes(std::string_view text, std::string& out) {
   std::string quoted;
   write_json_text(text, quoted);
   out.append(quoted, 1, quoted.size() - 2);
+}
+
+/// The parts of a record, with the maps last. `map_form` spells a map from its name.
+std::string list_record_parts(const char* separator, fmt::format_string<const std::string_view&> map_form) {
+  std::vector<std::string> forms;
+  for (const RecordPart& part : kRecordParts) {
+    if (!part.is_map) forms.emplace_back(part.name);
+  }
+  for (const RecordPart& part : kRecordParts) {
+    if (part.is_map) forms.push_back(fmt::format(map_form, part.name));
+  }
+  return absl::StrJoin(forms, separator);
 }
 
 }  // namespace
@@ -51,8 +66,8 @@ void BodyTemplate::add(const YamlNode& node, Diagnostics& diagnostics) {
 }
 
 void BodyTemplate::add_text(const YamlNode& node, Diagnostics& diagnostics) {
-  static const RE2 kField(
-      R"(\{\{ *(?:record|(rule|time|id|message|cleared|(?:labels|data)(?:\.[^{} ]+)?)) *\}\})");
+  static const RE2 kField(R"(\{\{ *(?:record|()" + list_record_parts("|", R"({}(?:\.[^{{}} ]+)?)") +
+                          R"()) *\}\})");
   re2::StringPiece rest(node.text.data(), node.text.size());
   std::string path;
   if (RE2::FullMatch(rest, kField, &path)) return pieces_.push_back({std::exchange(end_, {}), path, false});
@@ -67,8 +82,7 @@ void BodyTemplate::add_text(const YamlNode& node, Diagnostics& diagnostics) {
   end_ += '"';
   if (rest.empty()) return;
   diagnostics.error(node.position,
-                    "between {{ and }}, write rule, time, id, message, cleared, labels, labels.NAME, data, "
-                    "data.NAME or record");
+                    "between {{ and }}, write " + list_record_parts(", ", "{0}, {0}.NAME") + " or record");
 }
 
 void BodyTemplate::write(const Value& record, Arena& arena, std::string& out) const {

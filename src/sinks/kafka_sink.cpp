@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/field.h"
 #include "core/json.h"
+#include "core/record_parts.h"
 #include "io/kafka_producer.h"
 
 namespace weir {
@@ -78,10 +78,8 @@ class KafkaSink final : public Sink {
 };
 
 std::string read_record_path(const Settings& settings, std::string_view key) {
-  static constexpr auto kParts =
-      std::to_array<std::string_view>({"rule", "time", "id", "message", "labels", "cleared", "data"});
   const std::optional<std::string> path = settings.text(key);
-  if (path && !std::ranges::contains(kParts, path->substr(0, path->find('.')))) {
+  if (path && !std::ranges::contains(kRecordParts, path->substr(0, path->find('.')), &RecordPart::name)) {
     settings.refuse(key, fmt::format("'{}' must be a path in the record, such as rule or data.user; "
                                      "what a rule emits is under 'data'",
                                      key));
