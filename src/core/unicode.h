@@ -10,6 +10,7 @@
 namespace weir {
 
 inline constexpr char32_t kReplacementCharacter = 0xfffd;
+inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 struct Character {
   char32_t code = kReplacementCharacter;

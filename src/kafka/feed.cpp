@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/json.h"
+#include "core/unicode.h"
 #include "pipeline/object_reader.h"
-#include "sources/file_bytes.h"
 #include "sources/file_framer.h"
 
 namespace weir {

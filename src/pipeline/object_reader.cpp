@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/json.h"
+#include "core/unicode.h"
 #include "pipeline/field_slots.h"
 #include "weir/engine.h"
 
@@ -16,7 +17,6 @@ static_assert(kBlockPadding >= simdjson::SIMDJSON_PADDING);
 
 /// How much is indexed at once: little enough that the text and its index stay in the nearest caches.
 constexpr std::size_t kBatchBytes = std::size_t{32} << 10;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 bool is_json_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r'; }
 

@@ -55,7 +55,6 @@ std::optional<std::string> normalize_text(std::string bytes, const std::string& 
     diagnostics.file_error(name, "the file is UTF-16 or UTF-32; save it as UTF-8");
     return std::nullopt;
   }
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
   absl::StrReplaceAll({{"\r\n", "\n"}, {"\r", "\n"}}, &bytes);
   const std::size_t end = end_of_text(bytes);

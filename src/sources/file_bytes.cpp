@@ -9,6 +9,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "core/unicode.h"
 #include "sources/file_compression.h"
 
 namespace weir {

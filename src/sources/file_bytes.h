@@ -13,8 +13,6 @@
 
 namespace weir {
 
-inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 /// Reads a descriptor that the caller keeps open.
 Engine::Reader read_descriptor(int descriptor);
 Engine::Reader read_file(const std::filesystem::path& path);

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "core/json.h"
-#include "sources/file_bytes.h"
+#include "core/unicode.h"
 #include "weir/engine.h"
 
 namespace weir {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "core/json.h"
+#include "core/unicode.h"
 #include "io/wall_clock.h"
 #include "sources/file_bytes.h"
 #include "sources/file_compression.h"

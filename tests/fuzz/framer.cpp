@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/json.h"
+#include "core/unicode.h"
 #include "harness.h"
 #include "pipeline/object_reader.h"
-#include "sources/file_bytes.h"
 #include "sources/file_framer.h"
 #include "sources/file_lines.h"
 #include "weir/engine.h"
