@@ -104,7 +104,9 @@ class Timers {
   void sift(Timeline& timeline);
 
   Time next_ = kNever;
-  std::vector<Timeline*> heap_;  ///< Each knows its place, so it can move when its time changes.
+  /// Each knows its place, so it can move when its time changes. The standard heap cannot do that. Boost's
+  /// mutable one sinks an entry past all its equals, and timelines are often due together, or never.
+  std::vector<Timeline*> heap_;
 };
 
 /// Timers that each belong to something else, which can cancel them.
