@@ -6,6 +6,7 @@
 #include "core/counter.h"
 #include "pipeline/chunk.h"
 #include "pipeline/object_reader.h"
+#include "rete/rule_errors.h"
 
 namespace weir {
 

@@ -11,6 +11,7 @@
 #include "rete/entities.h"
 #include "rete/matches.h"
 #include "rete/memory_limit.h"
+#include "rete/rule_errors.h"
 #include "rete/shard.h"
 #include "rete/tallies.h"
 #include "rete/tokens.h"
