@@ -106,30 +106,37 @@ TEST_F(AtTheMemoryLimit, AGroupThatWouldGrowPastItShedsItsEvents) {
   }
 }
 
-TEST_F(AtTheMemoryLimit, ASmallGroupKeepsItsEventsWhileAWindowOrEntitiesHoldTheMemory) {
-  for (const std::string_view heavy : {"a", "thing"}) {
-    SCOPED_TRACE(heavy);
-    start(R"(
-  - {name: light, when: [{aggregate: small, every: 1h, by: [k], compute: {v: 'distinct(ref)'}, as: g}]}
+TEST_F(AtTheMemoryLimit, ASmallGroupKeepsItsEventsWhileAWindowHoldsTheMemory) {
+  start(R"(
+  - {name: light, when: [{aggregate: small, every: 1h, by: [k], compute: {v: 'distinct(ts)'}, as: g}]}
   - name: window
-    when: [{match: b, as: x}, {match: a, where: ref == x.k, last: 1h, as: y}]
-    then: [{emit: {pad: y.pad}}]
+    when: [{match: b, as: x}, {match: a, where: ts == x.k, last: 1h, as: y}]
+    then: [{emit: {ref: y.ref}}]
+)");
+  send("small", 0, 16);
+  // The window has one key, so one worker holds it, and sheds to within a small row of the limit.
+  EXPECT_GT(send("a", 1).rules[1].shed, 0);
+  // Growing groups then take the other worker past the limit, where it has no window to shed.
+  for (int time = 2; time < 40; ++time) send("small", time, 16);
+  EXPECT_EQ(engine_->statistics().rules[0].shed, 0);
+}
+
+TEST_F(AtTheMemoryLimit, ASmallGroupKeepsItsEventsWhileEntitiesHoldTheMemory) {
+  start(R"(
+  - {name: light, when: [{aggregate: small, every: 1h, by: [k], compute: {v: 'distinct(ref)'}, as: g}]}
   - name: table
     when: [{match: b, as: x}, {match: thing, where: k == x.k, as: y}]
     then: [{emit: {pad: y.pad}}]
 )");
-    send("small", 0, 8);
-    // The window's events have one key, so the other worker has nothing to shed.
-    for (int key = 0; key < 40; ++key) {
-      sender_->send(
-          fmt::format(R"({{"kind":"{}","ts":1,"k":{},"ref":0,"pad":"{:300000}"}})", heavy, key, "") + '\n',
-          100 * kMinute);
-      send("small", 1, 8);
-    }
-    const Statistics full = engine_->statistics();
-    EXPECT_GT(full.rules[1].shed + full.refused_keys, 0);
-    EXPECT_EQ(full.rules[0].shed, 0);
+  send("small", 0, 8);
+  for (int key = 0; key < 40; ++key) {
+    sender_->send(fmt::format(R"({{"kind":"thing","ts":1,"k":{},"pad":"{:300000}"}})", key, "") + '\n',
+                  100 * kMinute);
+    send("small", 1, 8);
   }
+  const Statistics full = engine_->statistics();
+  EXPECT_GT(full.refused_keys, 0);
+  EXPECT_EQ(full.rules[0].shed, 0);
 }
 
 TEST_F(AtTheMemoryLimit, NewKeysAreRefusedAndNoNotPassesForThem) {
