@@ -40,6 +40,9 @@ struct EngineOptions {
   /// its oldest events and waits, and new entity keys are refused; with files the engine stops with
   /// OutOfMemory.
   std::size_t memory_bytes = 0;
+  /// Nothing is shed or refused while state rules are paused, so a table's new rows can stand beside the old
+  /// until those are pruned. The caller must know that they fit, and `flush` at both ends of the pause.
+  bool pause_lifts_limit = false;
   bool report_ceased = false;  ///< Fills Records::ceased.
   /// Keeps all fields of all entities, which `save`, `restore` and `reload` need.
   bool keeps_state = false;

@@ -41,6 +41,9 @@ struct Statistics {
   std::uint64_t refused_keys = 0;  ///< New or growing entities refused at the memory limit.
   std::uint64_t state_bytes = 0;   ///< What counts toward that limit.
   std::uint64_t held_bytes = 0;    ///< Input that waits for order.
+  /// By entity type, the part of `state_bytes` that its rows take. That leaves out their hash tables, whose
+  /// size depends on how they were filled.
+  std::map<std::string, std::uint64_t> entity_bytes;
   Time clock = kNoTime;
   std::vector<std::string> unseen_fields;  ///< Paths that rules read and no object has had.
 };

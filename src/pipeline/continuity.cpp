@@ -119,6 +119,9 @@ void Continuity::replay(std::string_view entry) {
   held.unlock();
   if (message->sender) next_sender_ = std::max(next_sender_.load(), message->sender->number + 1);
   scheduler_.await_room();
+  // A shard outside the pause must not count what another holds within it.
+  const bool borders_pause = message->kind == Chunk::Kind::pause || message->kind == Chunk::Kind::carry_on;
+  if (borders_pause && options_.pause_lifts_limit) scheduler_.flush();
   if (message->kind == Chunk::Kind::reload) return reload(Rules::from_source(message->rules_source), false);
   scheduler_.submit(std::move(message), false);
 }

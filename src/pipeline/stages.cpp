@@ -20,6 +20,7 @@ Stages::Stages(const Network& network, const EngineOptions& options) : network_(
   if (used.empty()) used.insert(network.plan.stages);
   budget_.limit = options.memory_bytes;
   budget_.sheds = options.input == EngineOptions::Input::streams;
+  budget_.is_lifted_by_pause = options.pause_lifts_limit;
   budget_.heaviest = std::vector<std::atomic<std::uint64_t>>(used.size() * options.workers);
   for (const std::uint32_t stage : used) stages_.push_back({stage, make_shards(stage, options)});
 }

@@ -36,6 +36,7 @@ void Index::swap(Index& other) noexcept {
   std::swap(capacity_, other.capacity_);
   std::swap(used_, other.used_);
   std::swap(most_used_, other.most_used_);
+  bucket_bytes_.swap(other.bucket_bytes_);
 }
 
 void Index::reserve(std::size_t keys) {
@@ -51,8 +52,9 @@ void Index::resize(std::size_t capacity) {
   const std::span<const Bucket> old(buckets_, used_ == 0 ? 0 : capacity_);
   const Pages old_pages = std::exchange(pages_, Pages(capacity * sizeof(Bucket)));
   buckets_ = reinterpret_cast<Bucket*>(pages_.data());
-  bytes_.add(capacity * sizeof(Bucket));
-  bytes_.subtract(capacity_ * sizeof(Bucket));
+  bytes_.subtract(bucket_bytes());
+  bucket_bytes_.set(capacity * sizeof(Bucket));
+  bytes_.add(bucket_bytes());
   capacity_ = capacity;
   most_used_ = capacity < kLargeTable ? capacity / 2 : capacity * 4 / 5;
 

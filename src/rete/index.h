@@ -46,6 +46,8 @@ class Index {
     return static_cast<KeyHash>(key_width_ == 1 ? hash(*key) : hash_key(key, key_width_));
   }
   bool empty() const { return used_ == 0; }
+  /// Its own part of the bytes that it counts. Any thread may ask.
+  std::uint64_t bucket_bytes() const { return bucket_bytes_.get(); }
 
   /// Null if there is none. A bucket moves when the index changes.
   Bucket* find(const Value* key, KeyHash hash) {
@@ -178,6 +180,7 @@ class Index {
   std::size_t most_used_ = 0;
   std::uint32_t key_width_;
   Counter& bytes_;
+  Counter bucket_bytes_;
 };
 
 }  // namespace weir

@@ -27,14 +27,17 @@ std::vector<const Counter*> byte_counters(Partition& p) {
 
 }  // namespace
 
-bool MemoryLimit::must_shed() {
+bool MemoryLimit::must_shed(bool is_paused) {
   MemoryBudget* const budget = partition_.options.budget;
   if (budget == nullptr) return false;
   if (!counters_) counters_ = byte_counters(partition_);
   std::uint64_t held = 0;
   for (const Counter* bytes : *counters_) held += bytes->get();
   const std::uint64_t used = budget->used += held - std::exchange(reported_, held);
-  if (budget->limit == 0) return false;
+  if (budget->limit == 0 || (is_paused && budget->is_lifted_by_pause)) {
+    is_full_ = is_exceeded_ = false;
+    return false;
+  }
   // A little below the limit, so that entities cannot take the room that shedding makes.
   is_full_ = budget->sheds && used >= budget->limit - budget->limit / 16;
 

@@ -18,6 +18,7 @@ struct Partition;
 struct MemoryBudget {
   std::uint64_t limit = 0;  ///< 0 for none.
   bool sheds = false;       ///< If not, going past the limit is an error.
+  bool is_lifted_by_pause = false;
   std::atomic<std::uint64_t> used{0};
   std::vector<std::atomic<std::uint64_t>> heaviest;  ///< By shard: its largest memory that can be shed.
 };
@@ -36,7 +37,7 @@ class MemoryLimit {
   void add(Sheddable memory) { sheddable_.push_back(std::move(memory)); }
 
   /// Brings the budget up to date, and tells whether this shard must shed. Throws OutOfMemory.
-  bool must_shed();
+  bool must_shed(bool is_paused);
   /// Within a step, since state rules follow what is shed.
   void shed();
   /// Whether new entities and groups are to be refused.

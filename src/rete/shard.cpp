@@ -71,7 +71,7 @@ void Shard::run(const Batch& batch, std::span<const Effect* const> inserted, Jou
   // Shedding is a step of its own, after every object of the batch.
   constexpr std::uint64_t kLastRoot = ~std::uint64_t{0};
   catch_up(batch.clock, kLastRoot);
-  if (p.memory_limit.must_shed()) {
+  if (p.memory_limit.must_shed(batch.is_paused)) {
     begin_step(batch.clock, kLastRoot);
     p.memory_limit.shed();
   }
@@ -194,7 +194,11 @@ void Shard::add_statistics(Statistics& statistics) const {
   }
   for (const auto& store : p.stores) {
     if (!store) continue;
-    for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += store->bytes().get();
+    const std::uint64_t bytes = store->bytes().get();
+    for (const RuleId rule : store->spec().rules) statistics.rules[rule].state_bytes += bytes;
+    if (store->spec().table == kNoId) continue;
+    statistics.entity_bytes[p.network.rules.types[store->spec().type].name] +=
+        bytes - std::min(bytes, store->index().bucket_bytes());
   }
   for (TableId table = 0; table < p.network.tables.size(); ++table) {
     const Counter* const bytes = p.derivations.bytes(table);
