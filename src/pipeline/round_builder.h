@@ -32,6 +32,7 @@ class RoundBuilder {
   void advance(Time clock);
   /// The run begins again with the next object, whose time may be before the clock.
   void restart();
+  Time clock() const { return clock_; }
   bool has_started() const { return has_started_; }
   /// Comes next, as a round of its own.
   void add_upkeep(Upkeep::Kind kind, TypeId type = 0);

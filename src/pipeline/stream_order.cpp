@@ -39,7 +39,8 @@ class StreamOrder final : public Order {
     place_leading(*chunk, clock_ == kNoTime ? first : clock_);
     if (chunk->arrivals.front().time == kNoTime) {
       // No object has had a time yet. Until one does, the wall clock stands in.
-      place_leading(*chunk, chunk->now);
+      // A tick or another sender's chunk may have overtaken this one, and steps must not go back.
+      place_leading(*chunk, std::max(chunk->now, rounds_.clock()));
       return rounds_.add({chunk, 0, chunk->objects()});
     }
     // Run by run, so that what is late does not depend on where the network split the bytes.
