@@ -58,7 +58,9 @@ void check_type(const TypeDefinition& written, CheckContext& context) {
        .key = written.key ? check_key(*written.key, id, context) : std::vector<Field>(),
        .remove = names.resolve_condition(written.remove, place),
        .ttl = written.ttl,
-       .fields = written.fields});
+       .fields = written.fields,
+       .is_sigma = written.is_sigma,
+       .borrows_time = written.borrows_time});
 }
 
 CheckedRules check_source(RuleSource source, Diagnostics& diagnostics) {

@@ -41,6 +41,8 @@ struct Type {
   std::map<std::string, FieldType> fields;
   /// Set if rules derive it: unique, from 0, and above that of every derived type that it depends on.
   std::optional<int> stratum;
+  bool is_sigma = false;      ///< It was added for Sigma rules.
+  bool borrows_time = false;  ///< Its `time` is only a Sigma mapping's, which its objects need not have.
 
   /// With the type that `fields` declares for this very path, if any.
   Field field_at(const std::string& path) const {

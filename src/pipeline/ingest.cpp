@@ -127,7 +127,11 @@ void Ingest::object(const ObjectReader::Line& line, Value* slots) {
   const std::optional<TimeSlot>& time_slot = time_slot_of(network_, passed);
   const Time time = time_slot ? read_time(time_slot, slots) : time_without_field_;
   const bool has_own_time = time != kNoTime && time <= latest_usable_;
-  if (has_own_time) slots[network_.time_slot] = Value::of_time(time);
+  if (has_own_time) {
+    slots[network_.time_slot] = Value::of_time(time);
+  } else if (is_stream_ && event_may_lack_time(network_, passed.first(types))) {
+    slots[network_.time_slot] = Value::of_time(chunk.now);
+  }
   chunk.is_ascending &= has_own_time && time >= std::exchange(previous_time_, time);
 
   arrive(line, has_own_time ? time : kNoTime);
@@ -173,8 +177,15 @@ Ingest::Faults Ingest::diagnose(const ObjectReader::Line& line, const Value* slo
   const std::optional<TimeSlot>& time_slot = time_slot_of(network_, types);
   const Value written = time_slot ? slots[time_slot->slot] : Value();
   const auto keyless = std::ranges::find_if(types, [&](TypeId type) { return has_null_key(type, slots); });
-  Faults faults{.no_time = time == kNoTime || time > latest_usable_, .null_key = keyless != types.end()};
-  faults.bad_time = faults.no_time && !written.is_null();
+  const bool has_event = std::ranges::any_of(types, [&](TypeId type) { return !all[type].is_entity; });
+  const bool is_borrowed = borrows_time(network_, types);
+  // The clock stands in for a borrowed time. The time of arrival would move the clock past every Sigma event
+  // that is still on its way.
+  const bool needs_time = has_event ? !event_may_lack_time(network_, types) : !is_borrowed;
+  Faults faults{.no_time = needs_time && (time == kNoTime || time > latest_usable_),
+                .null_key = keyless != types.end()};
+  const bool is_wrong = faults.no_time && !written.is_null();
+  faults.bad_time = is_wrong && !is_borrowed;
 
   const auto report = [&](RejectReason reason, std::string cause) {
     chunk_->bad_lines.push_back({line.number, reason, std::move(cause), line.text});
@@ -187,13 +198,13 @@ Ingest::Faults Ingest::diagnose(const ObjectReader::Line& line, const Value* slo
     while (!slots[network_.type_keys[*keyless][part]].is_null()) ++part;
     report(RejectReason::null_key,
            fmt::format("the key field '{}' of type '{}' is missing or null", type.key[part].path, type.name));
-  } else if (faults.bad_time && time == kNoTime) {
+  } else if (is_wrong && time == kNoTime) {
     report(RejectReason::unreadable_time,
            fmt::format("{} in '{}' cannot be read as a time", shown(written), field));
-  } else if (faults.bad_time) {
+  } else if (is_wrong) {
     report(RejectReason::future_time,
            fmt::format("{} in '{}' is too far ahead of the wall clock", shown(written), field));
-  } else if (std::ranges::any_of(types, [&](TypeId type) { return !all[type].is_entity; })) {
+  } else if (faults.no_time && has_event) {
     report(RejectReason::missing_time,
            time_slot ? fmt::format("the time field '{}' is missing or null", field)
                      : fmt::format("the rules name no `time` for type '{}'", all[types.front()].name));

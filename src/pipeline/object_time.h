@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 
 #include "compiler/network.h"
@@ -16,6 +17,21 @@ inline const std::optional<TimeSlot>& time_slot_of(const Network& network,
 /// kNoTime if it has none that can be read.
 inline Time read_time(const std::optional<TimeSlot>& time, const Value* slots) {
   return time ? time->format->read(slots[time->slot]) : kNoTime;
+}
+
+/// Whether the time field of an object of these types is only a Sigma mapping's, and not the user's choice.
+inline bool borrows_time(const Network& network, std::span<const std::uint32_t> types) {
+  return !types.empty() && network.rules.types[types.front()].borrows_time;
+}
+
+/// Whether it is also an event of the user's own, which but for Sigma would need no time field.
+/// That it fits Sigma's types too says nothing: under `flat`, any object without a `Channel` does.
+inline bool event_may_lack_time(const Network& network, std::span<const std::uint32_t> types) {
+  const auto is_native_event = [&](TypeId id) {
+    const Type& type = network.rules.types[id];
+    return !type.is_entity && !type.is_sigma;
+  };
+  return borrows_time(network, types) && std::ranges::any_of(types, is_native_event);
 }
 
 }  // namespace weir

@@ -57,7 +57,9 @@ struct TypeDefinition {
   std::optional<ExprDefinition> remove;
   std::optional<Duration> ttl;
   std::map<std::string, FieldType> fields;
-  bool damaged = false;  ///< Part of it was not understood, so what seems to be missing may not be.
+  bool is_sigma = false;      ///< It was added for Sigma rules.
+  bool borrows_time = false;  ///< It is not Sigma's, and has no `time` but a Sigma mapping's.
+  bool damaged = false;       ///< Part of it was not understood, so what seems to be missing may not be.
 };
 
 struct BoundaryDefinition {

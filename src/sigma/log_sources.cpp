@@ -55,6 +55,7 @@ std::string SigmaLogSources::add_type(const std::string& name, const ExprPtr& wh
                                       const SourcePosition& position) {
   TypeDefinition& type = set_.types.emplace_back();
   type.name = {type_names_.take("sigma:" + name), position};
+  type.is_sigma = true;
   if (where) type.where = tree::placed(where, position);
   if (where && mapping_.time) type.time = mapping_.time->value;
   return type.name.value;

@@ -114,6 +114,15 @@ void warn_about_unknown_sources(const std::vector<SigmaRule>& rules, const Sigma
                   sources.size() > kMostNamed ? ", ..." : ""));
 }
 
+/// Gives a rule set with no `time` the mapping's, if that has one for these rules.
+void lend_time(const SigmaMapping& mapping, const std::vector<SigmaRule>& rules, RuleSetDefinition& set) {
+  const bool correlates =
+      std::ranges::any_of(rules, [](const SigmaRule& rule) { return rule.correlation.has_value(); });
+  set.time = mapping.time || !correlates ? mapping.time : mapping.correlation_time;
+  if (!set.time) return;
+  for (TypeDefinition& type : set.types) type.borrows_time = !type.is_sigma && !type.time;
+}
+
 }  // namespace
 
 void add_sigma_rules(RuleSetDefinition& set, RuleSource& source, Diagnostics& diagnostics) {
@@ -132,9 +141,7 @@ void add_sigma_rules(RuleSetDefinition& set, RuleSource& source, Diagnostics& di
     SigmaLogSources sources(*mapping, set, diagnostics);
     const std::vector<SigmaRule> rules = collect_sigma_rules(documents, sources, set.vars, diagnostics);
     if (!rules.empty()) {
-      const bool correlates =
-          std::ranges::any_of(rules, [](const SigmaRule& rule) { return rule.correlation.has_value(); });
-      if (!set.time) set.time = mapping->time || !correlates ? mapping->time : mapping->correlation_time;
+      if (!set.time) lend_time(*mapping, rules, set);
       warn_about_unknown_sources(rules, *mapping, diagnostics);
       write_sigma_rules(rules, sources, set);
     }
