@@ -17,7 +17,8 @@ namespace weir {
 namespace {
 
 EngineOptions options_for_daemon(EngineOptions options, StateStore* store) {
-  options.keeps_state = true;  // A reload needs it, even with no state folder.
+  options.keeps_state = true;        // A reload needs it, even with no state folder.
+  options.pause_lifts_limit = true;  // Tables::require_room comes before each load.
   options.log = store != nullptr ? &store->log() : nullptr;
   return options;
 }
@@ -64,9 +65,11 @@ class Daemon final : public Supervisor {
   }
 
   void load_at_start(const Config& config, const Rules& rules, const TableDigests& tables) {
-    if (!store_ || store_->is_new()) return tables_.load(config, tables);
+    const bool is_recovered = store_ && !store_->is_new();
     // What fell due while weir was stopped must not pass while state rules are paused.
-    if (!tables.empty()) engine_.tick(wall_time());
+    if (is_recovered && !tables.empty()) engine_.tick(wall_time());
+    tables_.require_room(config, rules, tables);
+    if (!is_recovered) return tables_.load(config, tables);
     tables_.load(config, tables, [&] { engine_.reload(rules); });
     engine_.flush();
     outputs_.repeat_alerts();
@@ -115,7 +118,7 @@ class Daemon final : public Supervisor {
 
   ReloadChange change_rules(const Config& config, const Rules& rules) {
     const TableDigests tables = tables_.changes(config, rules);
-    if (!tables.empty()) try_tables(config, rules);
+    tables_.require_room(config, rules, tables);
     std::future<Reload> reloaded;
     if (rules.source() != rules_.source()) reloaded = outputs_.next_reload();
     ReloadChange change{.tables = tables.size()};

@@ -32,6 +32,9 @@ void Reloader::serve() {
     for (const Diagnostic& diagnostic : error.diagnostics()) log_error(trim_space(to_string(diagnostic)));
     log_error("the reload failed, and changed nothing");
     outcome.report = fmt::format("The reload failed, and changed nothing.\n{}\n", trim_space(error.what()));
+  } catch (const TablesRefused& error) {
+    log_error(fmt::format("the reload failed, and changed nothing: {}", error.what()));
+    outcome.report = fmt::format("The reload failed, and changed nothing.\n{}\n", error.what());
   } catch (const std::exception& error) {
     log_error(fmt::format("the reload failed: {}", error.what()));
     outcome.report = fmt::format("The reload failed: {}\n", error.what());

@@ -1,7 +1,7 @@
 #include "daemon/tables.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include "compiler/checked_rules.h"
@@ -11,7 +11,37 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kTableTooLarge = "the table does not fit; raise limits.memory";
+std::string describe_misfit(const std::vector<std::string>& sources, std::string_view detail = "") {
+  const bool is_one = sources.size() == 1;
+  return fmt::format("{} '{}': {} not fit{}; raise limits.memory", is_one ? "source" : "sources",
+                     fmt::join(sources, "', '"), is_one ? "the table does" : "the tables do", detail);
+}
+
+/// A misfit is blamed on them all: the one at which the memory runs out may be small, and as it was.
+std::vector<std::string> sources_of(const Config& config, const TableDigests& changes) {
+  std::vector<std::string> names;
+  for (const SourceConfig& source : config.sources) {
+    if (source.table && changes.contains(source.table->entity)) names.push_back(source.name);
+  }
+  return names;
+}
+
+/// How much the state grows if these types get the trial's rows in place of their own.
+std::uint64_t estimate_growth(const TableDigests& changes, const Statistics& live, const Statistics& trial) {
+  double all_rows = 0;
+  double more_rows = 0;
+  for (const auto& [type, bytes] : trial.entity_bytes) {
+    all_rows += static_cast<double>(bytes);
+    const auto change = changes.find(type);
+    if (change == changes.end() || change->second == 0) continue;
+    more_rows += static_cast<double>(bytes);
+    if (live.entity_bytes.contains(type)) more_rows -= static_cast<double>(live.entity_bytes.at(type));
+  }
+  // Hash tables and partial matches are taken to grow with the rows.
+  return more_rows > 0
+             ? static_cast<std::uint64_t>(more_rows / all_rows * static_cast<double>(trial.state_bytes))
+             : 0;
+}
 
 std::string table_note(std::uint64_t digest) {
   std::string body;
@@ -42,29 +72,18 @@ class TrialOutput final : public Output {
 void read_tables(Config& config) {
   for (SourceConfig& source : config.sources) {
     if (!source.table) continue;
+    std::string content;
     try {
       const Engine::Reader file = read_file(source.table->path);
-      std::string content;
-      while (append_read(file, content) > 0) {
-        if (content.size() > config.engine.memory_bytes)
-          throw std::runtime_error(std::string(kTableTooLarge));
+      while (content.size() <= config.engine.memory_bytes && append_read(file, content) > 0) {
       }
-      source.table->content = std::make_shared<const std::string>(std::move(content));
     } catch (const std::runtime_error& error) {
-      throw std::runtime_error(
+      throw TablesRefused(
           fmt::format("source '{}': {}: {}", source.name, source.table->path.string(), error.what()));
     }
+    if (content.size() > config.engine.memory_bytes) throw TablesRefused(describe_misfit({source.name}));
+    source.table->content = std::make_shared<const std::string>(std::move(content));
   }
-}
-
-void try_tables(const Config& config, const Rules& rules) {
-  EngineOptions options = config.engine;
-  options.keeps_state = true;
-  TrialOutput output;
-  Engine engine(rules, options, output);
-  Tables tables(engine, nullptr);
-  tables.is_trial_ = true;
-  tables.load(config, tables.changes(config, rules));
 }
 
 Tables::Tables(Engine& engine, StateStore* store)
@@ -89,6 +108,29 @@ TableDigests Tables::changes(const Config& config, const Rules& rules) const {
   return digests;
 }
 
+void Tables::require_room(const Config& config, const Rules& rules, const TableDigests& changes) const {
+  const std::vector<std::string> sources = sources_of(config, changes);
+  if (sources.empty()) return;
+  EngineOptions options = config.engine;
+  options.keeps_state = true;
+  TrialOutput output;
+  Engine scratch(rules, options, output);
+  scratch.pause_state_rules(true);
+  Tables trial(scratch, nullptr);
+  trial.is_trial_ = true;
+  for (const auto& [type, digest] : trial.changes(config, rules)) {
+    if (!trial.fill(type, config)) throw TablesRefused(describe_misfit(sources));
+  }
+
+  engine_.flush();
+  const Statistics live = engine_.statistics();
+  const std::uint64_t growth = estimate_growth(changes, live, scratch.statistics());
+  if (growth == 0 || live.state_bytes + growth <= options.memory_bytes) return;
+  throw TablesRefused(describe_misfit(
+      sources, fmt::format(" beside the present state, which would grow from {} to about {} bytes",
+                           live.state_bytes, live.state_bytes + growth)));
+}
+
 void Tables::load(const Config& config, const TableDigests& changes, const std::function<void()>& first) {
   // Even with no changes, since a crash may have left the engine paused.
   const absl::Cleanup carry_on = [this] { engine_.pause_state_rules(false); };
@@ -97,12 +139,12 @@ void Tables::load(const Config& config, const TableDigests& changes, const std::
   for (const auto& [type, digest] : changes) {
     note(type, 0);  // So that a crash half way has it loaded again, whatever the file holds by then.
     if (digest == 0) continue;
-    fill(type, config);
+    if (!fill(type, config)) throw std::runtime_error(describe_misfit(sources_of(config, changes)));
     note(type, digest);
   }
 }
 
-void Tables::fill(const std::string& type, const Config& config) {
+bool Tables::fill(const std::string& type, const Config& config) {
   // All are opened first, because pruning keeps what has been written since the last opening.
   std::vector<std::pair<const SourceConfig*, std::unique_ptr<Sender>>> senders;
   for (const SourceConfig& source : config.sources) {
@@ -123,13 +165,14 @@ void Tables::fill(const std::string& type, const Config& config) {
     sender.reset();
     engine_.flush();
     Statistics after = engine_.statistics();
-    if (after.refused_keys > before.refused_keys)
-      throw std::runtime_error(fmt::format("source '{}': {}", source->name, kTableTooLarge));
+    if (after.refused_keys > before.refused_keys) return false;
     if (is_trial_) continue;
     log_info(fmt::format("source '{}' loaded {} rows", source->name,
                          after.sources[source->name].objects - before.sources[source->name].objects));
   }
   engine_.prune_table(type);
+  engine_.flush();  // Every shard must have let go of the old rows before the limit holds again.
+  return true;
 }
 
 void Tables::note(const std::string& type, std::uint64_t digest) {

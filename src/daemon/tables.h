@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 
 #include "daemon/config.h"
@@ -8,12 +9,14 @@
 
 namespace weir {
 
-/// Reads each table's file into memory, so that what is checked is what is loaded. Throws std::runtime_error.
-void read_tables(Config& config);
+/// The tables cannot be used, and that was found before anything had changed.
+class TablesRefused : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
 
-/// Loads the tables into an engine of their own, as a first start would. Throws std::runtime_error if they
-/// do not fit. The configuration must have been through `read_tables`.
-void try_tables(const Config& config, const Rules& rules);
+/// Reads each table's file into memory, so that what is checked is what is loaded. Throws TablesRefused.
+void read_tables(Config& config);
 
 /// Knows what each entity type was last filled with, and fills it again when that changes.
 /// `load` and `add_entries` are for the thread that sends to the engine.
@@ -28,15 +31,17 @@ class Tables {
 
   /// Of a configuration that has been through `read_tables`, those that differ from what the engine has.
   TableDigests changes(const Config& config, const Rules& rules) const;
+  /// Loads all tables into an engine of their own. Throws TablesRefused if they do not fit there, or if the
+  /// changes would take this engine past its limit.
+  void require_room(const Config& config, const Rules& rules, const TableDigests& changes) const;
   /// Returns once the engine has every row. State rules see it all, and what `first` does, as one change.
-  /// Throws std::runtime_error if the rows do not fit.
+  /// Throws std::runtime_error if the engine refuses a row.
   void load(const Config& config, const TableDigests& changes, const std::function<void()>& first = {});
   void add_entries(LateEntries& entries) const;
 
  private:
-  friend void try_tables(const Config& config, const Rules& rules);
-
-  void fill(const std::string& type, const Config& config);
+  /// False if the engine refuses a row.
+  [[nodiscard]] bool fill(const std::string& type, const Config& config);
   void note(const std::string& type, std::uint64_t digest);
 
   Engine& engine_;

@@ -36,6 +36,7 @@ rules:
     then: [{emit: {host: l.host, owner: h.owner}}]
 """
 TABLE = {"type": "table", "path": "hosts.csv", "entity": "host"}
+REFUSED = "The reload failed, and changed nothing.\n"
 
 
 def fired(records):
@@ -231,9 +232,85 @@ def test_a_table_that_outgrows_the_memory_changes_nothing(start, tmp_path):
     table.write_text("name,owner\na,ann\n")
     daemon = start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE}, limits={"memory": "1MiB"})
     table.write_text("name,owner\n" + "".join(f"h{n},x\n" for n in range(50_000)))
-    assert "raise limits.memory" in daemon.reload(TABLE_RULES.replace("h.owner", "1"), status=500)
+    report = daemon.reload(TABLE_RULES.replace("h.owner", "1"), status=500)
+    assert report == REFUSED + "source 'hosts': the table does not fit; raise limits.memory\n"
     assert owners(daemon, "h1") == {"a": "ann"}
     assert daemon.metric("weir_refused_keys_total") == 0
+
+
+CROWDED_RULES = TABLE_RULES.replace("types:\n", "types:\n  note: {key: [id], where: id != null}\n")
+CROWDED = {"sources": {"http": HTTP, "hosts": TABLE}, "limits": {"memory": "8MiB"}}
+
+
+def write_wide_table(path, prefix, rows, owner):
+    """The limit of CROWDED holds about 7,000 such rows, or as many notes."""
+    names = ["a", *(f"{prefix}{n}" for n in range(rows))]
+    path.write_text("name,owner,pad\n" + "".join(f"{name},{owner},{'x' * 1000}\n" for name in names))
+
+
+def post_notes(daemon, count):
+    for first in range(0, count, 100):
+        daemon.post(lines(*({"id": n, "pad": "x" * 1000} for n in range(first, first + 100))))
+    owners(daemon)  # So that they have all been processed.
+
+
+def test_a_table_that_fits_only_alone_changes_nothing(start, weir, tmp_path):
+    table = tmp_path / "hosts.csv"
+    write_wide_table(table, "h", 2000, "ann")
+    daemon = start(CROWDED_RULES, **CROWDED)
+    post_notes(daemon, 3000)
+    write_wide_table(table, "h", 5000, "amy")
+    message = "source 'hosts': the table does not fit beside the present state"
+    assert daemon.reload(CROWDED_RULES.replace("h.owner", "1"), status=500).startswith(REFUSED + message)
+    assert f"changed nothing: {message}" in daemon.log()
+    assert owners(daemon, "h1", "h2000") == {"a": "ann", "h1": "ann"}
+    assert daemon.metric("weir_refused_keys_total") == 0
+    daemon.stop()
+
+    result = weir("run", "weir.yaml", timeout=60)
+    assert (result.returncode, message in result.stderr) == (1, True), result.stderr
+    write_wide_table(table, "h", 2000, "ann")
+    daemon = start(CROWDED_RULES, **CROWDED)
+    assert "source 'hosts' loaded" not in daemon.log()
+
+    write_wide_table(table, "h", 3000, "amy")  # It fits only because the old rows go.
+    daemon.reload()
+    assert owners(daemon, "h1", "h2999") == {"a": "amy", "h1": "amy", "h2999": "amy"}
+
+
+@pytest.mark.parametrize("prefix", ["h", "g"], ids=["same keys", "other keys"])
+@pytest.mark.parametrize("notes", [0, 4000], ids=["with room", "full"])
+def test_a_table_can_be_replaced_by_one_of_the_same_size(start, tmp_path, prefix, notes):
+    table = tmp_path / "hosts.csv"
+    write_wide_table(table, "h", 5000, "ann")
+    daemon = start(CROWDED_RULES, **CROWDED)
+    post_notes(daemon, notes)
+    assert (daemon.metric("weir_refused_keys_total") > 0) == (notes > 0)
+    daemon.stop()
+    daemon = start(CROWDED_RULES, **CROWDED)  # Its hash tables now have other sizes than in a trial.
+    write_wide_table(table, prefix, 5000, "amy")
+    daemon.reload()
+    expected = {"a": "amy", f"{prefix}4999": "amy"}
+    assert owners(daemon, "h4999", "g4999") == expected
+    daemon.close()
+    daemon = start(CROWDED_RULES, **CROWDED)
+    daemon.wait_for(lambda: daemon.metric("weir_sink_backlog_records") == 0)
+    assert owners(daemon, "h4999", "g4999") == expected
+
+
+def test_tables_that_do_not_fit_together_are_all_named(start, tmp_path):
+    write_wide_table(tmp_path / "hosts.csv", "h", 0, "ann")
+    write_wide_table(tmp_path / "more.csv", "m", 4000, "ann")
+    sources = {**CROWDED["sources"], "more": {**TABLE, "path": "more.csv"}}
+    daemon = start(TABLE_RULES, **{**CROWDED, "sources": sources})
+    write_wide_table(tmp_path / "hosts.csv", "h", 6000, "amy")
+    assert daemon.reload(status=500).startswith(REFUSED + "sources 'hosts', 'more': the tables do not fit")
+
+
+def test_the_rows_stay_when_a_types_last_table_leaves_the_configuration(start, tmp_path):
+    (tmp_path / "hosts.csv").write_text("name,owner\na,ann\n")
+    start(TABLE_RULES, sources={"http": HTTP, "hosts": TABLE}).stop()
+    assert owners(start(TABLE_RULES, sources={"http": HTTP})) == {"a": "ann"}
 
 
 HOST_RULES = """
