@@ -12,6 +12,7 @@ foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ${suite}_test)
 endforeach()
 
+target_link_libraries(sinks_test PRIVATE weir_daemon PkgConfig::rdkafka)
 target_link_libraries(sources_test PRIVATE weir_daemon)
 # The brute-force evaluator does most of the work in a long comparison.
 target_compile_options(oracle_test PRIVATE $<$<CONFIG:Release>:-O2>)
