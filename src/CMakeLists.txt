@@ -32,6 +32,7 @@ set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_
 # The sanitizers bring their own allocator. mimalloc goes first, so that it is the one found.
 if(NOT WEIR_SANITIZE)
   target_link_libraries(weir PRIVATE mimalloc)
+  target_compile_definitions(weir PRIVATE WEIR_HAS_MIMALLOC)
 endif()
 target_link_libraries(weir PRIVATE weir_daemon CLI11::CLI11)
 

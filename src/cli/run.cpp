@@ -1,10 +1,15 @@
 #include <fmt/core.h>
 
+#ifdef WEIR_HAS_MIMALLOC
+#include <mimalloc.h>
+#endif
+
 #include <csignal>
 #include <iostream>
 
 #include "cli/commands.h"
 #include "daemon/daemon.h"
+#include "kafka/key_check.h"
 #include "sources/tcp_source.h"
 #include "sources/udp_source.h"
 
@@ -39,6 +44,16 @@ LoadedConfig load_flags(const RunOptions& options) {
   return {std::move(config), std::move(rules)};
 }
 
+/// librdkafka's queue fills and drains several times a second. With the allocator's own delay, the kernel
+/// would take that memory back and zero it again each time.
+void keep_freed_memory_longer() {
+#ifdef WEIR_HAS_MIMALLOC
+  constexpr long kMilliseconds = 1000;
+  mi_option_set(mi_option_decommit_delay, kMilliseconds);
+  mi_option_set(mi_option_segment_decommit_delay, kMilliseconds);
+#endif
+}
+
 /// Sets `format` as soon as it is known.
 ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
   if (options.log_format == "json") set_log_format(format = LogFormat::json);
@@ -53,6 +68,7 @@ ExitStatus load_and_run(const RunOptions& options, LogFormat& format) {
       std::cerr << to_string(warning);
     }
   }
+  if (reads_kafka(config.sources)) keep_freed_memory_longer();
   return run_daemon(config, rules) ? ExitStatus::done : ExitStatus::failed;
 }
 

@@ -8,27 +8,21 @@
 
 namespace weir {
 
-PartWriter::PartWriter() : zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
-  ZSTD_CCtx_setParameter(zstd_.get(), ZSTD_c_compressionLevel, 1);
-}
-
-void PartWriter::compress(std::string_view bytes, bool is_last) {
-  constexpr std::size_t kRoom = std::size_t{32} << 10;
-  ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
-  for (std::size_t left = 1; is_last ? left > 0 : in.pos < in.size;) {
-    const std::size_t filled = part_.size();
-    part_.resize_and_overwrite(filled + kRoom, [&](char* data, std::size_t size) {
-      ZSTD_outBuffer out{data, size, filled};
-      left = ZSTD_compressStream2(zstd_.get(), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue);
-      return out.pos;
-    });
-    if (ZSTD_isError(left) != 0) throw std::runtime_error(ZSTD_getErrorName(left));
+// Whole frames that fit the second-level cache compress faster than a stream, whose window wraps around.
+void PartWriter::write(std::string_view bytes) {
+  constexpr std::size_t kFrameBytes = std::size_t{256} << 10;
+  content_bytes_ += bytes.size();
+  while (!bytes.empty()) {
+    const std::string_view piece = bytes.substr(0, kFrameBytes - frame_.size());
+    frame_ += piece;
+    bytes.remove_prefix(piece.size());
+    if (frame_.size() == kFrameBytes) end_frame();
   }
 }
 
-void PartWriter::write(std::string_view bytes) {
-  content_bytes_ += bytes.size();
-  compress(bytes, false);
+void PartWriter::end_frame() {
+  compressor_.append(frame_, part_);
+  frame_.clear();
 }
 
 void PartWriter::write_block(std::string_view block) {
@@ -37,7 +31,7 @@ void PartWriter::write_block(std::string_view block) {
 }
 
 std::string PartWriter::finish() {
-  compress({}, true);
+  if (!frame_.empty()) end_frame();
   return std::move(part_);
 }
 

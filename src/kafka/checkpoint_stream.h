@@ -1,33 +1,30 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "io/frame_compressor.h"
 #include "weir/engine.h"
 
-struct ZSTD_CCtx_s;
-
-// A checkpoint is a row of parts, each a zstd frame of blocks, which are as those of a snapshot.
+// A checkpoint is a row of parts, each of zstd frames that hold blocks like those of a snapshot.
 
 namespace weir {
 
 /// Compresses one part.
 class PartWriter {
  public:
-  PartWriter();
-
   void write(std::string_view bytes);
   void write_block(std::string_view block);
   std::uint64_t content_bytes() const { return content_bytes_; }
   std::string finish();
 
  private:
-  void compress(std::string_view bytes, bool is_last);
+  void end_frame();
 
-  std::shared_ptr<ZSTD_CCtx_s> zstd_;
+  FrameCompressor compressor_;
+  std::string frame_;
   std::string part_;
   std::uint64_t content_bytes_ = 0;
 };

@@ -16,8 +16,7 @@ constexpr std::size_t kMostUnsyncedSnapshotBytes = std::size_t{4} << 20;
 SnapshotWriter::SnapshotWriter(const std::filesystem::path& folder, std::uint64_t number,
                                std::string_view entries, Snapshot& engine)
     : draft_(numbered_path(folder, number, kSnapshotFiles.extension)),
-      place_{number, kSnapshotFiles.first_line.size()},
-      zstd_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+      place_{number, kSnapshotFiles.first_line.size()} {
   draft_.file().write(kSnapshotFiles.first_line);
   for (std::size_t start = 0; start < entries.size(); start += kSnapshotBlockBytes)
     write(entries.substr(start, kSnapshotBlockBytes));
@@ -34,13 +33,8 @@ SnapshotWriter::SnapshotWriter(const std::filesystem::path& folder, std::uint64_
 }
 
 void SnapshotWriter::write(std::string_view content, std::uint64_t synced) {
-  block_.resize(kBlockHeadBytes + ZSTD_compressBound(content.size()));
-  const std::size_t size =
-      content.empty() ? 0
-                      : ZSTD_compressCCtx(zstd_.get(), &block_[kBlockHeadBytes],
-                                          block_.size() - kBlockHeadBytes, content.data(), content.size(), 1);
-  if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
-  block_.resize(kBlockHeadBytes + size);
+  block_.resize(kBlockHeadBytes);
+  if (!content.empty()) compressor_.append(content, block_);
   seal_block(block_, place_, synced);
   draft_.file().write(block_);
   place_.offset += block_.size();

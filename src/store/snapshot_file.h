@@ -2,9 +2,9 @@
 
 #include <memory>
 
+#include "io/frame_compressor.h"
 #include "store/blocks.h"
 
-struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
 // A snapshot file holds the daemon's entries and then the engine's bytes, in compressed blocks.
@@ -27,7 +27,7 @@ class SnapshotWriter {
 
   DraftFile draft_;
   BlockPlace place_;
-  std::shared_ptr<ZSTD_CCtx_s> zstd_;
+  FrameCompressor compressor_;
   std::string block_;
   std::uint64_t content_bytes_ = 0;
   std::uint64_t synced_ = 0;
