@@ -34,17 +34,19 @@ void Feed::take(std::int64_t offset, std::string_view value) {
   fetched_ = offset + 1;
   if (value.ends_with('\n')) value.remove_suffix(1);
   if (value.starts_with(kByteOrderMark)) value.remove_prefix(kByteOrderMark.size());
+  std::uint64_t lines = 1;
   if (is_list(value) || value.contains('\n')) [[unlikely]] {
     JsonFramer framer;
     framer.feed(value);
     framer.finish();
     text_ += framer.lines().text;
-    lines_ += framer.lines().origins.size();
+    lines = framer.lines().origins.size();
   } else {
     text_ += value;
     text_ += '\n';
-    ++lines_;
   }
+  lines_ += lines;
+  offsets_.add(offset, lines_, lines);
   messages_.push_back({offset, dropped_bytes_ + text_.size(), lines_});
   ++unscanned_;
 }
@@ -104,16 +106,12 @@ void Feed::send(Sender& sender, Time now, Time until) {
   if (sent_bytes_ < 4 * waiting_bytes()) return;
   text_.erase(0, sent_bytes_);
   dropped_bytes_ += std::exchange(sent_bytes_, 0);
-}
-
-std::int64_t Feed::offset_of(std::uint64_t line) const {
-  const auto found = std::ranges::lower_bound(messages_, line, {}, &Message::last_line);
-  return found == messages_.end() ? fetched_ : found->offset;
+  messages_.erase(messages_.begin(),
+                  messages_.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_, 0)));
 }
 
 void Feed::forget() {
-  messages_.erase(messages_.begin(),
-                  messages_.begin() + static_cast<std::ptrdiff_t>(std::exchange(sent_, 0)));
+  offsets_.forget_through(sent_cursor_.lines);
   if (!messages_.empty()) return;
   // A burst must not leave each of many partitions with a large buffer.
   constexpr std::size_t kMostKeptBytes = std::size_t{1} << 20;

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kafka/line_offsets.h"
 #include "kafka/setup.h"
 #include "pipeline/time_scanner.h"
 
@@ -48,7 +49,7 @@ class Feed {
   void send(Sender& sender, Time now, Time until = kNever);
 
   /// The offset of the message that a line came in, counting from 1. It must have been sent since `forget`.
-  std::int64_t offset_of(std::uint64_t line) const;
+  std::int64_t offset_of(std::uint64_t line) const { return offsets_.find(line).value_or(fetched_); }
   void forget();
 
  private:
@@ -64,6 +65,7 @@ class Feed {
   std::int64_t fetched_ = -1;
   std::uint64_t lines_ = 0;
   FeedCursor sent_cursor_;  ///< But for its offset.
+  LineOffsets offsets_;
 
   std::vector<Message> messages_;
   std::size_t sent_ = 0;

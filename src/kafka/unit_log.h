@@ -22,7 +22,11 @@ class UnitLog final : public InputLog {
   void append(std::string_view head, std::string_view text) override {
     const std::scoped_lock lock(mutex_);
     if (!entries_) return;
-    if (entries_->blocks.size() + head.size() + text.size() > room_) return entries_.reset();
+    const std::size_t size = entries_->blocks.size() + head.size() + text.size();
+    if (size > room_) return entries_.reset();
+    // Growing step by step would copy it all again, into fresh pages. Those never written cost nothing.
+    constexpr std::size_t kFloodBytes = std::size_t{1} << 20;
+    if (size > kFloodBytes) entries_->blocks.reserve(room_ + sizeof(std::uint64_t));
     entries_->blocks.append(block_head(head.size() + text.size())).append(head).append(text);
     ++entries_->count;
   }
