@@ -10,7 +10,8 @@
 
 namespace weir {
 
-/// Writes units' records, checkpoints and offsets in one transaction. For one thread, but for `sample`.
+/// Writes units' records, checkpoints and offsets in one transaction. For one thread at a time, but for
+/// `sample`.
 class Committer {
  public:
   using Commits = std::vector<std::pair<KafkaUnit*, KafkaUnit::Commit>>;

@@ -54,7 +54,8 @@ class LocalOutputs {
   virtual void runaway(const std::vector<std::string>& rules) = 0;
   /// A unit had been checkpointed with other rules.
   virtual void reloaded(const Reload& reload) = 0;
-  // These are about Kafka sinks. A committed batch includes what is refused.
+  // These are about Kafka sinks, and may come from a second thread. A committed batch includes what is
+  // refused.
   virtual void refused(std::string_view sink, std::string_view cause, std::string_view record) = 0;
   virtual void committed(const SinkBatch& batch) = 0;
 };

@@ -13,6 +13,8 @@ constexpr int kWorkPerCommitCost = 9;
 constexpr Duration kLongestCommitDelay = 5 * kSecond;
 constexpr std::uint64_t kCheckpointedBytesPerMillisecond = 250'000;
 constexpr std::size_t kMostUncommittedBytes = std::size_t{16} << 20;
+/// With this much for the checkpoints, a transaction takes no more units.
+constexpr std::size_t kTransactionBytes = std::size_t{4} << 20;
 constexpr std::size_t kMostOutboxBytes = std::size_t{64} << 20;
 /// Time for a sink to deliver, so that one which keeps up has nothing to spool.
 constexpr Duration kSecuringDelay = kSecond / 2;
@@ -67,22 +69,36 @@ bool Tenure::is_commit_due() {
   return waited >= backlog_delay_;
 }
 
+// Units do not depend on each other, so the brokers can take one transaction while the next is compressed.
 void Tenure::commit(bool is_last) {
   for (const auto& unit : units_) unit->flush();
   const Time start = steady_time();
+  std::future<void> earlier;
   Committer::Commits commits;
+  std::size_t bytes = 0;
   for (const auto& unit : units_) {
-    if (auto commit = unit->prepare_commit(parts_.outputs, is_last))
-      commits.emplace_back(unit.get(), std::move(*commit));
+    std::optional<KafkaUnit::Commit> commit = unit->prepare_commit(parts_.outputs, is_last);
+    if (!commit) continue;
+    bytes += commit->part.size();
+    commits.emplace_back(unit.get(), std::move(*commit));
+    if (bytes < kTransactionBytes) continue;
+    if (earlier.valid()) earlier.get();
+    earlier = std::async(std::launch::async, &Tenure::transact, this, std::exchange(commits, {}));
+    bytes = 0;
   }
-  if (!commits.empty()) {
-    parts_.committer.commit(commits, parts_.assignment);
-    for (const auto& [unit, part] : commits) unit->note_committed();
+  if (earlier.valid() || !commits.empty()) {
+    if (earlier.valid()) earlier.get();
+    if (!commits.empty()) transact(commits);
     commit_cost_ = steady_time() - start;
     push_outboxes();
   }
   committed_at_ = steady_time();
   backlog_delay_ = 0;
+}
+
+void Tenure::transact(const Committer::Commits& commits) const {
+  parts_.committer.commit(commits, parts_.assignment);
+  for (const auto& [unit, commit] : commits) unit->note_committed();
 }
 
 void Tenure::push_outboxes() {

@@ -46,6 +46,7 @@ class Tenure {
 
   Duration expected_commit_cost() const;
   bool is_commit_due();
+  void transact(const Committer::Commits& commits) const;
   void push_outboxes();
   void empty_outboxes(Duration delay);
 

@@ -46,6 +46,25 @@ def things(count, user="ann"):
     return [{"n": 0, "user": user, "ts": time.time() - 5}] * count
 
 
+def test_large_units_commit_apart_and_all_are_restored(kafka):
+    topic = kafka.topic("in", 4)
+    sources = {"in": {"topic": topic, "key": "n"}}
+    pads = [random.Random(n).randbytes(5000).hex() for n in range(2400)]
+    kafka.send(topic, ({"kind": "put", "n": n, "pad": pad} for n, pad in enumerate(pads)), "n")
+    first = kafka.start(STORE, sources, kafka=QUICK)
+    first.wait_for(lambda: sum(kafka.committed(topic)) == len(pads))
+    before = first.metric("weir_kafka_commits_total")
+    first.reload(STORE + "# New rules bring a snapshot of each unit.\n")
+    assert first.metric("weir_kafka_commits_total") >= before + 2
+    first.close()
+
+    second = kafka.start(STORE, sources, kafka=QUICK)
+    wanted = range(0, len(pads), 37)
+    kafka.send(topic, ({"kind": "get", "n": n} for n in wanted), "n")
+    found = {r["data"]["n"]: r["data"]["pad"] for r in second.wait_for_records(len(wanted))}
+    assert found == {n: pads[n] for n in wanted}
+
+
 def test_a_state_larger_than_a_message_is_restored_and_then_shrinks(kafka):
     topic = kafka.topic("in")
     sources = {"in": {"topic": topic, "key": "n"}}

@@ -55,6 +55,20 @@ def test_messages_in_any_layout_over_sasl_and_tls(kafka, broker, certificates):
     assert kafka.committed(topic) == [12]
 
 
+def test_rejects_have_their_offsets_after_gaps_and_lists(kafka):
+    topic = kafka.topic("in")
+    writer = kafka.transactional_producer()
+    for messages in [b"{}", b"1", b"{}"], [b"[]", b"[{},2,{}]", b"3", b"{}"], [b"4"]:
+        writer.begin_transaction()
+        for message in messages:
+            writer.produce(topic, message)
+        writer.commit_transaction()  # Its marker takes an offset.
+    daemon = kafka.start(ECHO_RULES, {"in": {"topic": topic}})
+    daemon.wait_for_metric("weir_rejects_total", 4, source="in")
+    daemon.stop()
+    assert [reject["line"] for reject in daemon.rejects()] == [1, 5, 6, 9]
+
+
 def test_an_aborted_transaction_is_not_input(kafka):
     topic = kafka.topic("in")
     writer = kafka.transactional_producer()
