@@ -65,12 +65,14 @@ class Daemon final : public Supervisor {
   }
 
   void load_at_start(const Config& config, const Rules& rules, const TableDigests& tables) {
-    const bool is_recovered = store_ && !store_->is_new();
+    const auto require_room = [&] { tables_.require_room(config, rules, tables); };
+    if (!store_ || store_->is_new()) return tables_.load(config, tables, require_room);
     // What fell due while weir was stopped must not pass while state rules are paused.
-    if (is_recovered && !tables.empty()) engine_.tick(wall_time());
-    tables_.require_room(config, rules, tables);
-    if (!is_recovered) return tables_.load(config, tables);
-    tables_.load(config, tables, [&] { engine_.reload(rules); });
+    if (!tables.empty()) engine_.tick(wall_time());
+    tables_.load(config, tables, [&] {
+      engine_.reload(rules);
+      require_room();  // Only now, so that removing a rule makes room.
+    });
     engine_.flush();
     outputs_.repeat_alerts();
   }

@@ -146,10 +146,10 @@ class HeldRestorer {
     sender_->options.future = kNever;
   }
 
-  void restore(Unpacker& in) {
+  void restore(Unpacker& in, bool has_arrival) {
     const auto chunk = std::make_shared<Chunk>();
     chunk->sender = sender_;
-    chunk->now = generation_.sequencer.wall_time();
+    chunk->now = has_arrival ? in.integer() : generation_.sequencer.wall_time();
     chunk->barred = barred_;
     std::vector<bool> owed = owed_;
     for (std::size_t left = in.count(); left > 0; --left) {
@@ -232,9 +232,9 @@ std::vector<bool> restore_content(Generation& generation, const BlockReader& rea
   for_each_block(read, [&](std::string bytes) {
     Unpacker block(bytes);
     const std::int64_t index = block.integer();
-    if (index == kHeldObjects) {
+    if (index == kHeldObjects || index == kHeldObjectsWithArrival) {
       decoded.drain();
-      return held.restore(block);
+      return held.restore(block, index == kHeldObjectsWithArrival);
     }
     require_sound(index >= 0 && index < std::ssize(memories));
     decoded.free_slot().decode(std::move(bytes), 2 + memories[index].columns.size(), restorers[index], clock,

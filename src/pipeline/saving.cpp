@@ -89,7 +89,12 @@ std::string pack_held(std::span<const Run* const> runs, const CheckedRules& rule
   const Chunk& chunk = *runs.front()->chunk;
   std::string block;
   Packer out(block);
-  out(kHeldObjects, std::ranges::count(chunk.barred, true));
+  if (std::ranges::any_of(rules.types, &Type::borrows_time)) {
+    out(kHeldObjectsWithArrival, chunk.now);
+  } else {
+    out(kHeldObjects);
+  }
+  out(std::ranges::count(chunk.barred, true));
   for (RuleId rule = 0; rule < chunk.barred.size(); ++rule) {
     if (chunk.barred[rule]) out(rules.rules[rule].name);
   }

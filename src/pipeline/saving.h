@@ -13,6 +13,8 @@ inline constexpr std::string_view kSnapshotMark = "weir snapshot";
 inline constexpr std::uint64_t kSnapshotFormat = 1;
 /// In place of a memory's index, at the start of a block of objects that wait for order.
 inline constexpr std::int64_t kHeldObjects = -1;
+/// The same, with their time of arrival first, where that may be an event's `time(fact)`.
+inline constexpr std::int64_t kHeldObjectsWithArrival = -2;
 
 using BlockWriter = std::function<void(std::string)>;
 using BlockReader = std::function<std::string()>;

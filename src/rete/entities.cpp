@@ -267,7 +267,15 @@ void Entities::prune(TypeId type) {
     table->primary.index().for_each([&](Row& row) {
       if (row.age.in_shard() <= table->mark) unwritten.push_back(&row);
     });
-    for (Row* row : unwritten) remove(*table, row, row->values(), partition_.context.now);
+    for (Row* row : unwritten) {
+      // The load was let in on the promise that the old rows give their memory back.
+      if (partition_.memory_limit.is_near()) {
+        detach(*table, *row);
+        dispose(*table, *row);
+      } else {
+        remove(*table, row, row->values(), partition_.context.now);
+      }
+    }
   }
 }
 

@@ -34,14 +34,13 @@ bool MemoryLimit::must_shed(bool is_paused) {
   std::uint64_t held = 0;
   for (const Counter* bytes : *counters_) held += bytes->get();
   const std::uint64_t used = budget->used += held - std::exchange(reported_, held);
-  if (budget->limit == 0 || (is_paused && budget->is_lifted_by_pause)) {
-    is_full_ = is_exceeded_ = false;
-    return false;
-  }
+  if (budget->limit == 0) return false;
   // A little below the limit, so that entities cannot take the room that shedding makes.
-  is_full_ = budget->sheds && used >= budget->limit - budget->limit / 16;
-
+  is_near_ = used >= budget->limit - budget->limit / 16;
+  const bool is_lifted = is_paused && budget->is_lifted_by_pause;
+  is_full_ = is_near_ && budget->sheds && !is_lifted;
   is_exceeded_ = is_full_ && used > budget->limit;
+  if (is_lifted) return false;
 
   const auto largest =
       std::ranges::max_element(sheddable_, {}, [](const Sheddable& memory) { return memory.bytes->get(); });

@@ -40,6 +40,8 @@ class MemoryLimit {
   bool must_shed(bool is_paused);
   /// Within a step, since state rules follow what is shed.
   void shed();
+  /// Whether the state has all but reached the limit, even if that is lifted.
+  bool is_near() const { return is_near_; }
   /// Whether new entities and groups are to be refused.
   bool is_full() const { return is_full_; }
   /// Whether entities may not grow either. It implies `is_full`.
@@ -54,6 +56,7 @@ class MemoryLimit {
   const Sheddable* heaviest_ = nullptr;
   std::uint64_t reported_ = 0;
   std::uint64_t least_to_blame_ = 0;
+  bool is_near_ = false;
   bool is_full_ = false;
   bool is_exceeded_ = false;
 };

@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import threading
+import time
 
 import pytest
 from receivers import in_background
@@ -296,6 +297,30 @@ def test_a_table_can_be_replaced_by_one_of_the_same_size(start, tmp_path, prefix
     daemon = start(CROWDED_RULES, **CROWDED)
     daemon.wait_for(lambda: daemon.metric("weir_sink_backlog_records") == 0)
     assert owners(daemon, "h4999", "g4999") == expected
+
+
+def test_removed_keys_do_not_outgrow_the_memory(start, tmp_path):
+    def write_table(prefix):
+        rows = "".join(f"{prefix}{n:040},ann\n" for n in range(20_000))
+        (tmp_path / "hosts.csv").write_text("name,owner\n" + rows)
+
+    write_table("a")
+    daemon = start("time: ts" + TABLE_RULES, **CROWDED)
+    daemon.post(lines({"host": "q", "ts": time.time()}))
+    daemon.wait_for_metric("weir_objects_total", 1, source="http")
+    for prefix in "bcd":
+        write_table(prefix)
+        daemon.reload()
+        assert daemon.metric("weir_state_bytes") < 8 << 20
+
+
+def test_removing_a_rule_makes_room_for_a_table_at_a_start(start, tmp_path):
+    write_wide_table(tmp_path / "hosts.csv", "h", 2000, "ann")
+    daemon = start(CROWDED_RULES, **CROWDED)
+    post_notes(daemon, 3000)
+    daemon.stop()
+    write_wide_table(tmp_path / "hosts.csv", "h", 5000, "amy")
+    assert owners(start(TABLE_RULES, **CROWDED), "h4999") == {"a": "amy", "h4999": "amy"}
 
 
 def test_tables_that_do_not_fit_together_are_all_named(start, tmp_path):

@@ -1,6 +1,7 @@
 """Rules that name no `time`, beside Sigma rules whose mapping does."""
 
 import time
+from datetime import datetime
 
 import pytest
 from replaying import lines as text_of
@@ -137,3 +138,21 @@ def test_a_window_outlasts_the_adding_of_a_sigma_rule_and_a_restart(start):
     daemon.send(lines(FAILURE, whoami(0), FAILURE))
     assert counts(daemon.stop()) == [3, 4]
     assert daemon.rejects() == []
+
+
+def test_an_event_that_waits_for_order_keeps_its_time_of_arrival_over_a_restart(start):
+    rules = documents(COUNTED.replace("{count: recent.count}", "{at: time(f)}"), WHOAMI)
+    settings = {"tcp": {"reorder": "1m", "idle": "never"}, "limits": {"log": "1KiB"}}
+    daemon = start(rules, **settings)
+    sender = daemon.connect()
+    sender.sendall(lines(whoami(0), FAILURE))
+    daemon.wait_for_records(1)
+    arrived_by = time.time()
+    daemon.wait_for_metric("weir_snapshots_total", daemon.metric("weir_snapshots_total") + 2)
+    assert titles(daemon.records()) == ["whoami"]
+    daemon.close()
+
+    daemon = start(rules, **settings)
+    daemon.connect().sendall(lines(whoami(700)))
+    (record,) = daemon.wait_for(lambda: [r for r in daemon.records() if r["rule"] == "counted"])
+    assert datetime.fromisoformat(record["data"]["at"]).timestamp() <= arrived_by
