@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <future>
 
 #include "cli/replay_engine.h"
 #include "cli/replay_output.h"
+#include "io/lines.h"
 #include "io/wall_clock.h"
 
 namespace weir {
@@ -46,11 +48,19 @@ class StreamReplay {
           };
         });
     std::vector<char> buffer(EngineOptions().chunk_bytes);
-    while (const std::size_t size = lines(buffer)) {
-      sender->send({buffer.data(), size}, wall_time());
+    // An unfinished line is kept back where it fits, or stopping at the memory limit would make it a reject.
+    std::size_t kept = 0;
+    while (const std::size_t size = lines(std::span(buffer).subspan(kept))) {
+      const std::string_view text(buffer.data(), kept + size);
+      const std::size_t whole = whole_lines_size(text);
+      const std::size_t sent = whole == 0 && text.size() == buffer.size() ? text.size() : whole;
+      if (sent > 0) sender->send(text.substr(0, sent), wall_time());
+      kept = text.size() - sent;
+      std::memmove(buffer.data(), buffer.data() + sent, kept);
       wait_for_room(*sender);
       if (steady_time() > next_pause_) pause();
     }
+    if (kept > 0) sender->send({buffer.data(), kept}, wall_time());
   }
 
   void wait_for_input() {
